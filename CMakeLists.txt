@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(sealant VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SEALANT_CUDA "Build the GPU back end" OFF)
+option(SEALANT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SEALANT_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(tools/cmake/targets.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TBB REQUIRED)
+pkg_check_modules(blst REQUIRED IMPORTED_TARGET blst)
+
+foreach(folder io ipc prover cuda agent tools)
+  add_subdirectory(${folder})
+endforeach()
+
+if(SEALANT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

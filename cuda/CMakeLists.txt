@@ -1,0 +1,1 @@
+sealant_library(sealant_cuda EXPOSE cuda SOURCES absent.cpp PUBLIC sealant_prover)

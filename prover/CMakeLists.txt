@@ -1,0 +1,5 @@
+add_library(sealant_prover INTERFACE)
+target_link_libraries(sealant_prover INTERFACE sealant_witness PkgConfig::blst)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/sealant_prover)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/prover ${PROJECT_BINARY_DIR}/include/sealant_prover/prover SYMBOLIC)
+target_include_directories(sealant_prover INTERFACE ${PROJECT_BINARY_DIR}/include/sealant_prover)

@@ -1,0 +1,84 @@
+// A circuit's proving parameters in host memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "prover/curve.h"
+
+namespace sealant::prover {
+
+class Platform;
+
+inline constexpr unsigned kMaxLogDomain = 27;
+
+struct VerifyingKey {
+  G1Affine alpha_g1;
+  G1Affine beta_g1;
+  G2Affine beta_g2;
+  G2Affine gamma_g2;
+  G1Affine delta_g1;
+  G2Affine delta_g2;
+  std::vector<G1Affine> ic;
+};
+
+/// The number of points in each section. `b` counts both b_g1 and b_g2.
+struct SrsSizes {
+  std::uint32_t ic = 0;
+  std::uint32_t h = 0;
+  std::uint32_t l = 0;
+  std::uint32_t a = 0;
+  std::uint32_t b = 0;
+
+  /// A power of two, at most 2^kMaxLogDomain.
+  [[nodiscard]] std::uint32_t domain() const { return h + 1; }
+  [[nodiscard]] std::uint64_t bytes() const {
+    return ((std::uint64_t{ic} + h + l + a + b) * sizeof(G1Affine)) + (b * sizeof(G2Affine));
+  }
+};
+
+/// Immutable once loaded. Sections keep the file's order.
+struct Srs {
+  /// Each section starts on a page and is pinned in pieces of this size, which no copy to a device
+  /// may span. A piece holds whole points.
+  static constexpr std::size_t kPieceBytes = std::size_t{384} << 20;
+
+  std::uint64_t id = 0;  ///< Differs between any two loads in a process.
+  SrsSizes sizes;
+  VerifyingKey vk;
+  std::span<const G1Affine> h;
+  std::span<const G1Affine> l;
+  std::span<const G1Affine> a;
+  std::span<const G1Affine> b_g1;
+  std::span<const G2Affine> b_g2;
+  bool insecure = false;    ///< Made by a test set-up, whose secrets are known.
+  std::string read_method;  ///< "page cache", "io_uring direct", "io_uring buffered" or "pread".
+  std::string fallback;     ///< Why a slower read method was used; empty if none was.
+  std::shared_ptr<void> storage;  ///< Owns the sections' memory and pins.
+};
+
+struct LoadOptions {
+  /// Throws fallback_refused rather than read with pread.
+  bool require_io_uring = false;
+  /// Called now and then with the bytes done and in all. Returning false throws cancelled.
+  std::function<bool(std::uint64_t, std::uint64_t)> progress;
+};
+
+/// Reads only the layout of an open `.params` file. `label` names it in messages.
+/// Throws srs_truncated, srs_corrupt, limit_exceeded or io_failed.
+SrsSizes read_srs_sizes(int fd, const std::string& label);
+
+/// Loads an open `.params` file, pinned for `platform`, and checks that each point is on its curve.
+/// Pieces are decoded while later ones are read. Throws as read_srs_sizes does.
+std::shared_ptr<const Srs> load_srs(int fd, const std::string& label, Platform& platform,
+                                    const LoadOptions& options = {});
+
+/// Reads the key at the start of an open `.vk` or `.params` file.
+VerifyingKey load_verifying_key(int fd, const std::string& label);
+
+}  // namespace sealant::prover

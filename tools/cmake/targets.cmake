@@ -1,0 +1,40 @@
+# How the project's libraries and tests are declared.
+
+function(sealant_warnings target)
+  set(flags -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+  if(SEALANT_WERROR)
+    list(APPEND flags -Werror)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
+endfunction()
+
+# Makes source files or folders, named from the project's root, includable by `target` and by what
+# links it, and by nothing else: the root is on no include path, so a forbidden use cannot compile.
+function(sealant_expose target)
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${root}/${parent})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${root}/${path} SYMBOLIC)
+  endforeach()
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
+endfunction()
+
+# sealant_library(NAME EXPOSE paths... SOURCES files... [PUBLIC libraries...] [PRIVATE libraries...])
+function(sealant_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPOSE;SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  sealant_expose(${name} ${arg_EXPOSE})
+  sealant_warnings(${name})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# sealant_test(NAME SOURCES files... LIBRARIES libraries...): a Catch2 program in build/bin.
+function(sealant_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} sealant_test_support Catch2::Catch2WithMain)
+  # Assertions are slow to optimise and gain nothing from it.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+endfunction()
