@@ -1,0 +1,52 @@
+// One piece of the witness pool: a memfd that the agent owns and lends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "ipc/system.h"
+
+namespace sealant::ipc {
+
+/// The smallest segment that the clients can fill.
+inline constexpr std::size_t kMinSegmentBytes = std::size_t{64} << 10;
+
+/// Prefaulted and sealed against resizing.
+class Segment {
+ public:
+  /// `huge_page_bytes` is 2 MiB or 1 GiB for hugetlb pages, or zero for small ones; `bytes` is a
+  /// multiple of the page size and below 4 GiB. Throws out_of_memory if the pages are not to be
+  /// had.
+  Segment(std::size_t bytes, std::size_t huge_page_bytes);
+  Segment(Segment&&) noexcept;
+  Segment& operator=(Segment&&) noexcept;
+  ~Segment();
+
+  /// Writable only so that it can be pinned. Its address lasts as long as the segment.
+  [[nodiscard]] std::span<std::byte> memory() const;
+  [[nodiscard]] bool huge() const { return huge_page_bytes_ != 0; }
+
+  /// A new, locked description to send to a client. Close it once it is sent.
+  /// Throws in_use while lent() holds.
+  [[nodiscard]] Fd lend() const;
+  /// Whether any process still has a descriptor or a mapping that came from lend().
+  [[nodiscard]] bool lent() const;
+
+  /// Whether the file has lost pages, as by hole punching. Reading a hole in huge pages raises
+  /// SIGBUS when the system has none left.
+  [[nodiscard]] bool has_holes() const;
+  /// Fills any holes and maps the file's present pages: unpin before, and pin again after.
+  /// Throws out_of_memory.
+  void refault();
+
+ private:
+  struct Region;
+
+  Fd fd_;
+  std::size_t huge_page_bytes_;
+  std::unique_ptr<Region> region_;
+};
+
+}  // namespace sealant::ipc

@@ -1,0 +1,73 @@
+// Owners for descriptors and mappings, and the little else that all of this folder asks of Linux.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "ipc/error.h"
+
+namespace sealant::ipc {
+
+/// "<what>: <the system's text>", with the code that is nearest to `number`.
+Error system_error(const std::string& what, int number = errno);
+
+/// CLOCK_MONOTONIC: the clock of every time stamp in the queue file.
+std::uint64_t monotonic_ns();
+
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(other.release()) {}
+  Fd& operator=(Fd other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd();
+
+  [[nodiscard]] int get() const { return fd_; }
+  int release() { return std::exchange(fd_, -1); }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+/// open(2) with O_CLOEXEC. Throws, naming the path.
+Fd open_file(const std::string& path, int flags, unsigned mode = 0);
+
+/// The size of a regular file. Throws bad_argument, naming `label`, for anything else.
+std::uint64_t file_size(int fd, const std::string& label);
+
+/// Takes a write lock that lasts while any descriptor or mapping of this open description does.
+/// False if another description holds it.
+bool try_lock_description(int fd);
+/// Whether another description of the file holds that lock.
+bool locked_elsewhere(int fd);
+
+/// A shared mapping of the start of a file.
+class Mapping {
+ public:
+  enum class Access : std::uint8_t { read, write };
+
+  Mapping() = default;
+  /// `label` names the file in errors.
+  Mapping(int fd, std::size_t bytes, Access access, const std::string& label);
+  Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  Mapping& operator=(Mapping other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Mapping();
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace sealant::ipc
