@@ -1,4 +1,8 @@
-add_library(sealant_io INTERFACE)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/sealant_io)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/io ${PROJECT_BINARY_DIR}/include/sealant_io/io SYMBOLIC)
-target_include_directories(sealant_io INTERFACE ${PROJECT_BINARY_DIR}/include/sealant_io)
+pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing)
+pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
+find_package(nlohmann_json 3 REQUIRED)
+
+sealant_library(sealant_io
+  EXPOSE io
+  SOURCES digest.cpp file.cpp page_cache.cpp params_layout.cpp reader.cpp transfer.cpp uring.cpp
+  PRIVATE PkgConfig::liburing PkgConfig::libsodium nlohmann_json::nlohmann_json Threads::Threads)

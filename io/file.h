@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "io/file_error.h"
 
@@ -62,6 +63,9 @@ class File {
   std::string label_;
   FileIdentity identity_;
 };
+
+/// The error for a read at `offset` that the system failed with `error`.
+FileError read_failure(const File& file, std::uint64_t offset, int error);
 
 /// A size as people read it: "864 bytes", "31.2 GiB".
 std::string format_bytes(std::uint64_t bytes);

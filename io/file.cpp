@@ -1,0 +1,129 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <system_error>
+
+#include "io/direct.h"
+
+namespace sealant::io {
+
+namespace {
+
+using Kind = FileError::Kind;
+
+std::string describe(int error) { return std::generic_category().message(error); }
+
+/// Reads through a description that has O_DIRECT set. Returns as pread does.
+ssize_t pread_aligned(int fd, std::span<std::byte> out, std::uint64_t offset) {
+  const std::size_t wanted = std::min(out.size(), std::size_t{1} << 20);
+  const std::uint64_t start = align_down(offset);
+  const auto skipped = static_cast<ssize_t>(offset - start);
+  const DirectBuffer buffer = make_direct_buffer(wanted);
+  const ssize_t got =
+      pread(fd, buffer.get(), align_up(skipped + wanted), static_cast<off_t>(start));
+  if (got < 0) return got;
+  const ssize_t useful = std::clamp<ssize_t>(got - skipped, 0, static_cast<ssize_t>(wanted));
+  std::memcpy(out.data(), buffer.get() + skipped, useful);
+  return useful;
+}
+
+}  // namespace
+
+File::File(int fd, std::string label) : File(std::move(label)) {
+  adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+}
+
+File::File(const std::filesystem::path& path) : File(path.string()) {
+  // Without O_NONBLOCK, opening a pipe would wait for its writer.
+  adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  fcntl(fd_, F_SETFL, 0);
+}
+
+File::File(File&& other) noexcept
+    : fd_(std::exchange(other.fd_, -1)),
+      label_(std::move(other.label_)),
+      identity_(other.identity_) {}
+
+File::~File() {
+  if (fd_ >= 0) close(fd_);
+}
+
+void File::adopt(int fd) {
+  fd_ = fd;
+  struct stat status{};
+  if (fd_ < 0 || fstat(fd_, &status) != 0) {
+    const int error = errno;
+    throw FileError(Kind::unreadable, "cannot open " + label_ + ": " + describe(error) +
+                                          ". Check the path, and that this user may read it.");
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw FileError(Kind::unreadable, label_ + " is " +
+                                          (S_ISDIR(status.st_mode) ? "a folder" : "a stream") +
+                                          ", not a regular file. Name the file itself.");
+  }
+  // Reopening such a descriptor would read, with our rights, a file that its sender cannot.
+  const int flags = fcntl(fd_, F_GETFL);
+  const int access = flags & O_ACCMODE;
+  if ((flags & O_PATH) != 0 || (access != O_RDONLY && access != O_RDWR)) {
+    throw FileError(Kind::unreadable,
+                    label_ + " is not open for reading. Pass a descriptor opened with O_RDONLY.");
+  }
+  identity_ = {.device = status.st_dev,
+               .inode = status.st_ino,
+               .bytes = static_cast<std::uint64_t>(status.st_size),
+               .modified_ns = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+void File::read(std::uint64_t offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    ssize_t got = pread(fd_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (got < 0 && errno == EINVAL) got = pread_aligned(fd_, out, offset);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) throw read_failure(*this, offset, errno);
+    if (got == 0) {
+      throw FileError(Kind::truncated,
+                      label_ + " has no byte at offset " + std::to_string(offset) +
+                          (offset < size() ? ": it shrank while it was read. Let what writes to "
+                                             "it finish, then try again."
+                                           : ": it is incomplete. Fetch it again."));
+    }
+    offset += got;
+    out = out.subspan(got);
+  }
+}
+
+std::optional<File> File::reopen(int flags) const {
+  const std::string link = "/proc/self/fd/" + std::to_string(fd_);
+  File own(label_);
+  own.identity_ = identity_;
+  own.fd_ = open(link.c_str(), O_RDONLY | O_CLOEXEC | flags);
+  if (own.fd_ < 0) return std::nullopt;
+  return own;
+}
+
+FileError read_failure(const File& file, std::uint64_t offset, int error) {
+  return {Kind::unreadable, "cannot read " + file.label() + " at offset " + std::to_string(offset) +
+                                ": " + describe(error) +
+                                ". Look in the kernel log for faults of its disk or mount."};
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  if (bytes < 1024) return std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB"};
+  double amount = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; amount >= 1023.95 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.1f %s", amount, kUnits[unit]);
+  return text.data();
+}
+
+}  // namespace sealant::io
