@@ -1,0 +1,126 @@
+# shellcheck shell=bash
+# The tasks that build something and run it.
+
+BUILD=$ROOT/build
+
+# The compute capabilities of this machine's cards, as "86;89". Empty without a working driver.
+installed_architectures() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    sed -n 's/^\([0-9]\+\)\.\([0-9]\)$/\1\2/p' | sort -nu | paste -sd';'
+}
+
+# Sets SEALANT_CUDA to ON or OFF and, if ON, CUDAARCHS.
+choose_cuda() {
+  local found wish=${SEALANT_CUDA:-}
+  found=$(installed_architectures)
+  case ${wish^^} in
+    ON | 1 | YES | TRUE) SEALANT_CUDA=ON ;;
+    OFF | 0 | NO | FALSE) SEALANT_CUDA=OFF ;;
+    "") if [[ -n $found ]]; then SEALANT_CUDA=ON; else SEALANT_CUDA=OFF; fi ;;
+    *) die "SEALANT_CUDA is \"$wish\". Set it to ON or OFF." ;;
+  esac
+  export SEALANT_CUDA
+  if [[ $SEALANT_CUDA == ON ]]; then export CUDAARCHS=${CUDAARCHS:-${found:-86}}; fi
+}
+
+# prepare [PURPOSE...]: the toolchain, with CUDA if it is wanted, and a configured build folder.
+prepare() {
+  choose_cuda
+  local options=(--preset cpu) purposes=("$@")
+  if [[ $SEALANT_CUDA == ON ]]; then
+    options=(--preset cuda "-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS")
+    purposes+=(cuda)
+  fi
+  use_toolchain "${purposes[@]}"
+
+  local stamp=$BUILD/run-options wanted="$ROOT $SEALANT_TOOLCHAIN ${options[*]}"
+  if [[ ! -f $stamp || $(<"$stamp") != "$wanted" || ! -f $BUILD/build.ninja ]] ||
+    ! grep -qsx "SEALANT_CUDA:BOOL=$SEALANT_CUDA" "$BUILD/CMakeCache.txt"; then
+    say "Configuring with ${options[*]}"
+    # A cache from another toolchain or another place would keep its old paths.
+    grep -qsF "=$SEALANT_TOOLCHAIN/" "$BUILD/CMakeCache.txt" &&
+      grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$ROOT" "$BUILD/CMakeCache.txt" || options+=(--fresh)
+    cmake -S "$ROOT" -B "$BUILD" --log-level=WARNING "${options[@]}" >&2
+    echo "$wanted" >"$stamp"
+  fi
+}
+
+compile() {
+  say "Building $*"
+  cmake --build "$BUILD" --target "$@" >&2
+}
+
+compile_programs() { compile sealantd sealant; }
+
+task_build() {
+  prepare
+  if (($# > 0)); then compile "$@"; else compile_programs; fi
+}
+
+task_demo() {
+  prepare
+  compile_programs
+  exec "$BUILD/bin/sealant" demo "$@"
+}
+
+run_ctest() {
+  compile all
+  say "Running the C++ tests"
+  ctest --test-dir "$BUILD" --output-on-failure --no-tests=error \
+    --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" "$@"
+}
+
+task_test() {
+  cd "$ROOT" || exit
+  case ${1:-} in
+    "")
+      prepare test rust
+      run_ctest
+      say "Running the Rust tests"
+      tests/rust/run
+      ;;
+    -*)
+      prepare test
+      run_ctest "$@"
+      ;;
+    rust)
+      prepare rust
+      compile_programs
+      tests/rust/run "${@:2}"
+      ;;
+    filecoin)
+      # Filecoin's crates need nvcc to build, even where they will prove on the CPU.
+      prepare rust cuda
+      compile_programs
+      tests/rust/run "$@"
+      ;;
+    package)
+      use_toolchain rust
+      tests/package/run "${@:2}"
+      ;;
+    *) die "there are no tests called \"$1\". Choose rust, filecoin or package, or -R PATTERN." ;;
+  esac
+}
+
+task_bench() {
+  # The peer has only a GPU back end, and a bundle is made for a machine with a GPU.
+  export SEALANT_CUDA=${SEALANT_CUDA:-ON}
+  prepare rust cuda
+  compile_programs
+  exec "$ROOT/tools/bench/run" "$@"
+}
+
+task_package() {
+  export SEALANT_CUDA=${SEALANT_CUDA:-ON}
+  export CUDAARCHS=${CUDAARCHS:-"75-real;80-real;86-real;89-real;90;120-real"}
+  BUILD=$ROOT/build-package
+  prepare package
+  compile sealant_installed
+  "$ROOT/tools/package/make" "$BUILD"
+}
+
+task_exec() {
+  (($# > 0)) || die "exec needs a command, as in: ./run exec cmake --version"
+  use_toolchain
+  exec "$@"
+}
