@@ -20,7 +20,7 @@ find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(blst REQUIRED IMPORTED_TARGET blst)
 
-foreach(folder tools/version io ipc prover cuda agent tools)
+foreach(folder io ipc prover cuda tools/version agent tools)
   add_subdirectory(${folder})
 endforeach()
 

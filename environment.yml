@@ -31,5 +31,6 @@ dependencies:
   - cuda-driver-dev=12.9  # cuda
   - rust=1.95  # rust
   - clang-tools=22.1  # lint
+  - clang-22=22.1  # lint
   - shellcheck=0.11  # lint
   - patchelf=0.19  # package

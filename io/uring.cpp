@@ -20,7 +20,7 @@ std::string describe(long error) {
 }
 
 std::string setup_problem(int error) {
-  const std::string text = "io_uring is unavailable (" + describe(error) + ")";
+  std::string text = "io_uring is unavailable (" + describe(error) + ")";
   switch (error) {
     case EPERM:
     case EACCES:
