@@ -1,4 +1,50 @@
-# The error type and the witness encoding: all that the prover may use of this folder.
+find_path(BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp REQUIRED)
+add_library(sealant_boost INTERFACE)
+target_include_directories(sealant_boost SYSTEM INTERFACE ${BOOST_INCLUDE_DIR})
+
+find_package(flatbuffers REQUIRED)
+
+# The error type, text and the witness encoding: all that the prover may use of this folder.
 sealant_library(sealant_witness
-  EXPOSE ipc/error.h ipc/witness
-  SOURCES error.cpp)
+  EXPOSE ipc/error.h ipc/json.h ipc/system.h ipc/text.h ipc/utf8.h ipc/witness
+  SOURCES error.cpp json.cpp system.cpp text.cpp witness/file.cpp witness/view.cpp witness/writer.cpp
+  PUBLIC Threads::Threads
+  PRIVATE sealant_boost)
+
+add_custom_command(
+  OUTPUT control_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/schema/control.fbs
+  DEPENDS schema/control.fbs)
+
+# Control messages and segments: what both ends of a connection need.
+sealant_library(sealant_control
+  EXPOSE ipc/control ipc/priority.h ipc/runtime_dir.h ipc/segment.h
+  SOURCES control/channel.cpp control/messages.cpp control_generated.h priority.cpp runtime_dir.cpp
+          segment.cpp
+  PUBLIC sealant_witness
+  PRIVATE flatbuffers::flatbuffers)
+target_include_directories(sealant_control SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(SEALANT_CLIENT_ONLY)
+  return()
+endif()
+
+find_package(nlohmann_json 3 REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+
+# All three channels.
+sealant_library(sealant_ipc
+  EXPOSE ipc/queue
+  SOURCES queue/reader.cpp queue/snapshot.cpp queue/writer.cpp
+  PUBLIC sealant_control sealant_boost
+  PRIVATE nlohmann_json::nlohmann_json)
+
+sealant_library(sealant_metrics
+  EXPOSE ipc/metrics
+  SOURCES metrics/metrics.cpp
+  PUBLIC sealant_ipc
+  PRIVATE prometheus-cpp::pull)
+
+# Off the proving path, and slow to optimise.
+set_source_files_properties(control/messages.cpp metrics/metrics.cpp queue/reader.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)

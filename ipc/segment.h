@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 
 #include "ipc/system.h"
@@ -20,12 +19,9 @@ class Segment {
   /// multiple of the page size and below 4 GiB. Throws out_of_memory if the pages are not to be
   /// had.
   Segment(std::size_t bytes, std::size_t huge_page_bytes);
-  Segment(Segment&&) noexcept;
-  Segment& operator=(Segment&&) noexcept;
-  ~Segment();
 
   /// Writable only so that it can be pinned. Its address lasts as long as the segment.
-  [[nodiscard]] std::span<std::byte> memory() const;
+  [[nodiscard]] std::span<std::byte> memory() const { return mapping_.bytes(); }
   [[nodiscard]] bool huge() const { return huge_page_bytes_ != 0; }
 
   /// A new, locked description to send to a client. Close it once it is sent.
@@ -42,11 +38,11 @@ class Segment {
   void refault();
 
  private:
-  struct Region;
+  void fill(std::size_t bytes) const;
 
   Fd fd_;
   std::size_t huge_page_bytes_;
-  std::unique_ptr<Region> region_;
+  Mapping mapping_;
 };
 
 }  // namespace sealant::ipc

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -46,28 +47,34 @@ std::uint64_t file_size(int fd, const std::string& label);
 /// Takes a write lock that lasts while any descriptor or mapping of this open description does.
 /// False if another description holds it.
 bool try_lock_description(int fd);
-/// Whether another description of the file holds that lock.
-bool locked_elsewhere(int fd);
+/// Whether another description of the file holds a lock. Any reader of a file can take a read lock,
+/// so only a write lock says that its owner lives.
+enum class Lock : std::uint8_t { any, write };
+bool locked_elsewhere(int fd, Lock kind);
 
-/// A shared mapping of the start of a file.
+/// A shared mapping of the start of a file, which forked children do not inherit.
 class Mapping {
  public:
-  enum class Access : std::uint8_t { read, write };
+  enum class Access : std::uint8_t { read, write, write_prefaulted };
 
-  Mapping() = default;
-  /// `label` names the file in errors.
+  Mapping();
+  /// `label` names the file in errors. For huge pages, `bytes` is a multiple of their size.
   Mapping(int fd, std::size_t bytes, Access access, const std::string& label);
-  Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  Mapping& operator=(Mapping other) noexcept {
-    std::swap(bytes_, other.bytes_);
-    return *this;
-  }
+  Mapping(Mapping&&) noexcept;
+  Mapping& operator=(Mapping&&) noexcept;
   ~Mapping();
 
-  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] std::span<std::byte> bytes() const;
 
  private:
-  std::span<std::byte> bytes_;
+  struct Region;
+  std::unique_ptr<Region> region_;
 };
+
+/// Gives the first `bytes` of a file their pages or blocks. Returns zero or an errno.
+int allocate(int fd, std::size_t bytes);
+
+/// A path that opens the file behind one of this process's descriptors.
+inline std::string descriptor_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
 
 }  // namespace sealant::ipc

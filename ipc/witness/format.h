@@ -39,6 +39,8 @@ enum class Encoding : std::uint8_t {
 
 inline constexpr std::uint32_t kBlockMagic = 0x31425753;  // "SWB1"
 inline constexpr std::uint32_t kMaxBlockValues = 1U << 16;
+/// In one partition. The largest takes about 15,000 full blocks.
+inline constexpr std::size_t kMaxBlocks = std::size_t{1} << 20;
 inline constexpr unsigned kEscapeCode = 8;
 
 struct BlockHeader {

@@ -1,0 +1,84 @@
+#include "ipc/segment.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bit>
+#include <limits>
+
+#include "ipc/text.h"
+
+namespace sealant::ipc {
+namespace {
+
+constexpr unsigned kHugeSizeShift = 26;  // MFD_HUGE_SHIFT, which older C libraries lack.
+
+Error no_huge_pages(std::size_t bytes, std::size_t page_bytes) {
+  return {Code::out_of_memory, "The system has no " + std::to_string(bytes / page_bytes) +
+                                   " free huge pages of " + format_bytes(page_bytes) +
+                                   " for a segment. Reserve more: `sealant doctor` says how."};
+}
+
+}  // namespace
+
+Segment::Segment(std::size_t bytes, std::size_t huge_page_bytes)
+    : huge_page_bytes_(huge_page_bytes) {
+  const std::size_t page_bytes = huge() ? huge_page_bytes : sysconf(_SC_PAGESIZE);
+  if (bytes < kMinSegmentBytes || bytes % page_bytes != 0 ||
+      bytes > std::numeric_limits<std::uint32_t>::max()) {
+    throw Error(Code::bad_argument, "A segment cannot have " + std::to_string(bytes) +
+                                        " bytes. Choose a multiple of " + format_bytes(page_bytes) +
+                                        " from 64 KiB to below 4 GiB.");
+  }
+  unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
+  if (huge()) flags |= MFD_HUGETLB | (std::countr_zero(huge_page_bytes) << kHugeSizeShift);
+  fd_ = Fd(::memfd_create("sealant-segment", flags));
+  if (!fd_ && huge() && errno != EMFILE && errno != ENFILE) throw no_huge_pages(bytes, page_bytes);
+  // The mode keeps another user from reopening it through /proc, which would shed the lock.
+  if (!fd_ || ::fchmod(fd_.get(), 0600) != 0 ||
+      ::ftruncate(fd_.get(), static_cast<off_t>(bytes)) != 0) {
+    throw system_error("Cannot make a segment");
+  }
+  fill(bytes);
+  // F_SEAL_SEAL: a client could otherwise add a seal that stops the next one from writing.
+  if (::fcntl(fd_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    throw system_error("Cannot seal a segment");
+  }
+  mapping_ = Mapping(fd_.get(), bytes, Mapping::Access::write_prefaulted, "a segment");
+}
+
+void Segment::fill(std::size_t bytes) const {
+  const int number = allocate(fd_.get(), bytes);
+  if (number == 0) return;
+  if (huge()) throw no_huge_pages(bytes, huge_page_bytes_);
+  throw system_error("Cannot give a segment " + format_bytes(bytes),
+                     number == ENOSPC ? ENOMEM : number);
+}
+
+Fd Segment::lend() const {
+  Fd description = open_file(descriptor_path(fd_.get()), O_RDWR);
+  if (!try_lock_description(description.get())) {
+    throw Error(Code::in_use, "A segment is still mapped by the client that had it last.");
+  }
+  return description;
+}
+
+bool Segment::lent() const { return locked_elsewhere(fd_.get(), Lock::any); }
+
+bool Segment::has_holes() const {
+  struct stat status{};
+  if (::fstat(fd_.get(), &status) != 0) throw system_error("Cannot examine a segment");
+  return static_cast<std::size_t>(status.st_blocks) * 512 < memory().size();
+}
+
+void Segment::refault() {
+  fill(memory().size());
+  for (std::size_t at = 0; at < memory().size(); at += huge() ? huge_page_bytes_ : 4096) {
+    static_cast<void>(
+        *static_cast<volatile const unsigned char*>(static_cast<void*>(&memory()[at])));
+  }
+}
+
+}  // namespace sealant::ipc
