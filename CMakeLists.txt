@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(sealant VERSION 0.1.0 LANGUAGES C CXX)
 
+if(PROJECT_IS_TOP_LEVEL)
+  set(is_subproject OFF)
+else()
+  set(is_subproject ON)
+endif()
+
+option(SEALANT_CLIENT_ONLY "Build only the client library" ${is_subproject})
 option(SEALANT_CUDA "Build the GPU back end" OFF)
 option(SEALANT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SEALANT_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
@@ -15,12 +22,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(tools/cmake/targets.cmake)
 
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+add_subdirectory(ipc)
+if(SEALANT_CLIENT_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(blst REQUIRED IMPORTED_TARGET blst)
 
-foreach(folder io ipc prover cuda tools/version agent tools)
+foreach(folder io prover cuda tools/version tools/doctor agent tools)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "tests/support/files.h"
+#include "tools/doctor/diagnosis.h"
+
+namespace sealant::test {
+namespace {
+
+namespace fs = std::filesystem;
+using doctor::Finding;
+using enum doctor::Level;
+
+constexpr std::uint64_t kGiB = 1 << 30;
+
+/// A sealing node with nothing wrong, whose kernel files are in a folder.
+struct Node {
+  TempDir root;
+  doctor::Machine machine{.user = "lotus",
+                          .built_for = "sm_75 sm_86 sm_90 compute_90",
+                          .gpus = {{"GPU-1", "RTX 3090", "sm_86", "0000:41:00.0", 24 * kGiB}},
+                          .socket = {"/run/sealant/agent.sock", true, true, false, "sealant"},
+                          .params = {{.path = "/params/porep.params", .bytes = 44 * kGiB}}};
+  const std::string card = "sys/devices/port/0000:41:00.0/";
+  const std::string pool = "sys/kernel/mm/hugepages/hugepages-2048kB/";
+
+  Node() {
+    set(card + "vendor", "0x10de");
+    set(card + "class", "0x030000");
+    set(card + "current_link_width", "16");
+    set(card + "max_link_width", "16");
+    set(card + "max_link_speed", "16.0 GT/s PCIe");
+    set(card + "../max_link_speed", "16.0 GT/s PCIe");
+    set("sys/bus/pci/devices/0000:41:00.1/vendor", "0x10de");  // Its sound device.
+    fs::create_directory_symlink(root / card, root / "sys/bus/pci/devices/0000:41:00.0");
+    set("proc/driver/nvidia/version",
+        "NVRM version: NVIDIA UNIX x86_64 Kernel Module  580.65.06  Sun");
+    set("dev/nvidiactl", "");
+    set("dev/nvidia-uvm", "");
+    set(pool + "nr_hugepages", "10000");
+    set(pool + "free_hugepages", "8192");
+    set("proc/meminfo", "MemTotal:       268435456 kB");
+    set("proc/self/limits",
+        "Max open files  1024  4096  files\nMax locked memory  unlimited  unlimited");
+    set("proc/self/cgroup", "0::/system.slice/sealantd.service");
+    set("sys/fs/cgroup/system.slice/sealantd.service/memory.max", "max");
+  }
+
+  void set(const std::string& file, const std::string& line) const {
+    fs::create_directories((root / file).parent_path());
+    write_file(root / file, line + "\n");
+  }
+
+  std::vector<Finding> complaints() {
+    machine.kernel = doctor::read_kernel(root.path(), "self");
+    std::vector<Finding> findings = doctor::diagnose(machine);
+    std::erase_if(findings, [](const Finding& finding) { return finding.level == ok; });
+    return findings;
+  }
+
+  void complains(const std::string& check, doctor::Level level, const std::string& fix) {
+    const std::vector<Finding> found = complaints();
+    REQUIRE(found.size() == 1);
+    CHECK(found[0].check == check);
+    CHECK(found[0].level == level);
+    CHECK_THAT(found[0].fix, Catch::Matchers::StartsWith(fix));
+  }
+};
+
+TEST_CASE_METHOD(Node, "The doctor reads a healthy node and has no complaint", "[doctor]") {
+  CHECK(complaints().empty());
+  CHECK(machine.kernel.cards.size() == 1);
+  CHECK(machine.kernel.driver_version == "580.65.06");
+  CHECK(machine.kernel.memory_bytes == 256 * kGiB);
+}
+
+TEST_CASE_METHOD(Node, "The doctor tells apart the causes of a missing GPU", "[doctor]") {
+  machine.gpus.clear();
+  complains("driver", problem, "nvidia-smi");
+  machine.built_for.clear();
+  complains("driver", problem, "SEALANT_CUDA=ON");
+  fs::remove(root / "dev/nvidia-uvm");
+  complains("driver", problem, "sudo nvidia-modprobe");
+  set("sys/module/nvidia/version", "470.256.02");
+  complains("driver", problem, "sudo ubuntu-drivers");
+  fs::remove_all(root / "sys/module");
+  fs::remove_all(root / "proc/driver");
+  complains("driver", problem, "sudo ubuntu-drivers");
+  fs::remove_all(root / "sys/bus");
+  complains("driver", warning, "# in a container");
+}
+
+TEST_CASE_METHOD(Node, "The doctor knows which cards a build runs on", "[doctor]") {
+  machine.gpus[0].architecture = "sm_89";
+  CHECK(complaints().empty());
+  machine.gpus[0].architecture = "sm_80";
+  complains("kernels", problem, "CUDAARCHS=80 ./run build");
+  machine.gpus[0].architecture = "sm_120";
+  complains("kernels", warning, "CUDAARCHS=120 ./run build");
+}
+
+TEST_CASE_METHOD(Node, "The doctor sees a narrow or slow link", "[doctor]") {
+  set(card + "../max_link_speed", "8.0 GT/s PCIe");
+  CHECK(complaints().empty());
+  SECTION("narrow") { set(card + "current_link_width", "4"); }
+  SECTION("slow") { set(card + "../max_link_speed", "5.0 GT/s PCIe"); }
+  complains("pcie", warning, "sudo lspci -vv -s 0000:41:00.0");
+}
+
+TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[doctor]") {
+  set(pool + "resv_hugepages", "192");
+  complains("huge_pages", warning, "echo 10192 | sudo tee");
+  machine.agent = {.state = ipc::queue::State::running,
+                   .snapshot = {.memory = {.pool_bytes = 16 * kGiB, .huge_pages = true}}};
+  CHECK(complaints().empty());
+  set("sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
+  complains("huge_pages", warning, "echo madvise");
+}
+
+TEST_CASE_METHOD(Node, "The doctor finds the limit that binds", "[doctor]") {
+  SECTION("a cgroup above the agent's") {
+    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(48 * kGiB));
+    complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=71G");
+  }
+  SECTION("a container on cgroup v1") {
+    set("proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/1f");
+    set("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
+    CHECK(complaints().empty());
+    set("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(32 * kGiB));
+    complains("memory", problem, "# raise the container's limit");
+  }
+  SECTION("the host") {
+    set("proc/meminfo", "MemTotal: 33554432 kB");
+    complains("memory", problem, "# add memory");
+  }
+  SECTION("memlock") {
+    set("proc/self/limits", "Max locked memory   65536   65536   bytes");
+    complains("memlock", warning, "sudo prlimit --memlock=unlimited --pid $$");
+  }
+  SECTION("io_uring") {
+    machine.io_uring_problem = "forbidden";
+    complains("io_uring", warning, "sudo sysctl kernel.io_uring_disabled=0");
+  }
+}
+
+TEST_CASE_METHOD(Node, "The doctor checks the way to the agent", "[doctor]") {
+  SECTION("outside the group") {
+    machine.socket.may_connect = false;
+    complains("socket", problem, "sudo usermod -aG sealant lotus");
+  }
+  SECTION("open to all") {
+    machine.socket.open_to_all = true;
+    complains("socket", warning, "sudo chmod 660 /run/sealant/agent.sock");
+  }
+  SECTION("crashed") {
+    machine.agent = {.state = ipc::queue::State::crashed};
+    complains("agent", problem, "sudo journalctl");
+  }
+  SECTION("started before the driver") {
+    machine.agent = {.state = ipc::queue::State::running, .snapshot = {.fallbacks = {{"cpu", ""}}}};
+    complains("driver", problem, "sudo systemctl restart");
+  }
+}
+
+TEST_CASE("The doctor reads real files, and quotes their names in its commands", "[doctor]") {
+  const TempDir folder;
+  const std::string params = read_file(data_file("zcash/sapling-output.params"));
+  write_file(folder / "whole.params", params);
+  write_file(folder / "it's $(cut).params", params.substr(0, 2'000'000));
+  write_file(folder / "notes.txt", "");
+  std::vector<Finding> found = doctor::diagnose(doctor::examine(folder.path(), folder.path()));
+  CHECK(std::ranges::find(found, "socket", &Finding::check)->level == warning);
+  std::erase_if(found, [](const Finding& finding) { return finding.check != "params"; });
+  REQUIRE(found.size() == 2);
+  CHECK_THAT(found[0].detail, Catch::Matchers::ContainsSubstring("inside section \"a\""));
+  CHECK_THAT(found[1].detail, Catch::Matchers::ContainsSubstring("1 of 2 files"));
+  // NOLINTNEXTLINE(bugprone-command-processor): the fix is meant for a shell.
+  CHECK(std::system(found[0].fix.c_str()) == 0);
+  CHECK(fs::exists(folder / "it's $(cut).params.bad"));
+}
+
+}  // namespace
+}  // namespace sealant::test

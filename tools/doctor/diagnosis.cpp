@@ -1,0 +1,285 @@
+#include "tools/doctor/diagnosis.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "ipc/text.h"
+
+namespace sealant::doctor {
+
+namespace {
+
+using Findings = std::vector<Finding>;
+using enum Level;
+using std::to_string;
+
+constexpr std::uint64_t kMiB = 1 << 20;
+constexpr std::uint64_t kGiB = 1 << 30;
+constexpr std::uint64_t kHugePageBytes = 2 * kMiB;
+constexpr long kOldestDriver = 525;  ///< For any CUDA 12.
+/// Before Linux 5.12, io_uring's rings count against the limit. Later kernels default to this.
+constexpr std::uint64_t kEnoughMemlockBytes = 8 * kMiB;
+constexpr const char* kRestart = " && sudo systemctl restart sealantd";
+
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string::npos) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+/// The 90 of "sm_90" or "compute_90", or the 580 of "580.65.06".
+long number_of(const std::string& text) {
+  return std::strtol(text.c_str() + (text.find('_') + 1), nullptr, 10);
+}
+
+/// The agent's pool, or about what it would choose.
+std::uint64_t pool_bytes(const Machine& machine) {
+  if (machine.agent_lives()) return machine.agent->snapshot.memory.pool_bytes;
+  const std::uint64_t memory = machine.kernel.cgroup_bytes.value_or(machine.kernel.memory_bytes);
+  return std::min(16 * kGiB, memory / 4 / (64 * kMiB) * (64 * kMiB));
+}
+
+const ipc::queue::Fallback* fallback_in_force(const Machine& machine, std::string_view kind) {
+  if (!machine.agent_lives()) return nullptr;
+  const auto& all = machine.agent->snapshot.fallbacks;
+  const auto found = std::ranges::find(all, kind, &ipc::queue::Fallback::kind);
+  return found == all.end() ? nullptr : &*found;
+}
+
+Finding check_driver(const Machine& machine) {
+  const Kernel& kernel = machine.kernel;
+  const std::string driver = "driver " + kernel.driver_version;
+  const char* install = "sudo ubuntu-drivers install  # or your distribution's NVIDIA driver";
+  const auto finding = [](Level level, const std::string& detail, const std::string& fix) {
+    return Finding{"driver", level, detail, fix};
+  };
+  if (!machine.gpus.empty()) {
+    const auto* on_cpu = fallback_in_force(machine, "cpu");
+    if (on_cpu == nullptr) return finding(ok, driver, "");
+    return finding(problem, "a GPU works, but the agent proves on the CPU: " + on_cpu->reason,
+                   "sudo systemctl restart sealantd");
+  }
+  if (kernel.driver_version.empty()) {
+    if (!kernel.cards.empty()) {
+      return finding(problem, "there is an NVIDIA card, but its driver is not loaded", install);
+    }
+    return finding(warning, "no NVIDIA GPU: proofs run on the CPU, many times slower",
+                   "# in a container, pass the GPU in: docker run --gpus all");
+  }
+  if (number_of(kernel.driver_version) < kOldestDriver) {
+    return finding(problem, driver + " is older than " + to_string(kOldestDriver), install);
+  }
+  if (!kernel.has_control_node || !kernel.has_uvm_node) {
+    return finding(problem, driver + " is loaded, but /dev lacks nvidiactl or nvidia-uvm",
+                   "sudo nvidia-modprobe -u -c 0  # in a container: docker run --gpus all");
+  }
+  if (machine.built_for.empty()) {
+    return finding(problem, "there is a GPU, but this build has no CUDA code",
+                   "SEALANT_CUDA=ON ./run build");
+  }
+  return finding(problem, machine.gpu_error, "nvidia-smi  # must list the card to this user");
+}
+
+Finding check_kernels(const prover::Device& gpu, const std::string& built_for) {
+  const long card = number_of(gpu.architecture);
+  const std::string what =
+      gpu.name + " (" + gpu.architecture + ", " + format_bytes(gpu.total_bytes) + ")";
+  const std::string rebuild = "CUDAARCHS=" + to_string(card) + " ./run build";
+  bool ptx = false;
+  std::istringstream entries(built_for);
+  for (std::string entry; entries >> entry;) {
+    const long code = number_of(entry);
+    if (code > card) continue;
+    // Machine code runs on later cards of its own major version, PTX on every later card.
+    if (entry.starts_with("sm_") && code / 10 == card / 10) {
+      return {"kernels", ok, what + " runs the code for " + entry};
+    }
+    ptx = ptx || entry.starts_with("compute_") || code == 0;
+  }
+  if (ptx) {
+    return {"kernels", warning,
+            what + " has no machine code here: the driver compiles PTX first, for minutes",
+            rebuild};
+  }
+  return {"kernels", problem, what + " cannot run this build's code (" + built_for + ")", rebuild};
+}
+
+Finding check_link(const Card& card) {
+  if (card.lanes == 0 || card.card_gigatransfers == 0) {
+    return {"pcie", ok, card.address + ": the kernel does not show its link"};
+  }
+  const double speed = card.slot_gigatransfers == 0
+                           ? card.card_gigatransfers
+                           : std::min(card.slot_gigatransfers, card.card_gigatransfers);
+  const auto link = [](unsigned lanes, double gigatransfers) {
+    return "x" + to_string(lanes) + " at " + to_string(static_cast<int>(gigatransfers)) + " GT/s";
+  };
+  const std::string detail = card.address + ": " + link(card.lanes, speed);
+  // A slot one generation behind its card is common, and hidden behind the arithmetic.
+  if (card.lanes >= card.max_lanes && speed * 2 >= card.card_gigatransfers) {
+    return {"pcie", ok, detail};
+  }
+  return {
+      "pcie", warning,
+      detail + ", where the card can do " + link(card.max_lanes, card.card_gigatransfers),
+      "sudo lspci -vv -s " + card.address + " | grep Lnk  # then reseat it, or change its slot"};
+}
+
+Finding check_huge_pages(const Machine& machine) {
+  const Kernel& kernel = machine.kernel;
+  const std::string pool = "a witness pool of " + format_bytes(pool_bytes(machine));
+  const std::uint64_t needed = (pool_bytes(machine) + kHugePageBytes - 1) / kHugePageBytes;
+  const std::string free = to_string(kernel.free_huge_pages) + " of " +
+                           to_string(kernel.huge_pages) + " pages of 2 MiB are free";
+  if (machine.agent_lives() && machine.agent->snapshot.memory.huge_pages) {
+    return {"huge_pages", ok, "the agent has " + pool + " on huge pages"};
+  }
+  if (kernel.free_huge_pages >= needed) {
+    if (fallback_in_force(machine, "small_pages") == nullptr) {
+      return {"huge_pages", ok, free + ", enough for " + pool};
+    }
+    return {"huge_pages", warning, free + ", but the agent started without them",
+            "sudo systemctl restart sealantd"};
+  }
+  // Pages in use belong to other programs. vm.nr_hugepages would count the default size, maybe 1
+  // GiB.
+  const std::uint64_t total = kernel.huge_pages + needed - kernel.free_huge_pages;
+  return {"huge_pages", warning, free + ", and " + pool + " needs " + to_string(needed),
+          "echo " + to_string(total) +
+              " | sudo tee /sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages" +
+              (machine.agent_lives() ? kRestart : "")};
+}
+
+Finding check_memlock(const Machine& machine) {
+  const std::optional<std::uint64_t> limit = machine.kernel.memlock_bytes;
+  const std::string detail = (limit ? format_bytes(*limit) : "unlimited") +
+                             (machine.agent_lives() ? " for the agent" : " for this shell");
+  if (!limit || *limit >= kEnoughMemlockBytes) return {"memlock", ok, detail};
+  return {"memlock", warning, detail + ": too little for io_uring before Linux 5.12",
+          "sudo prlimit --memlock=unlimited --pid " +
+              (machine.agent_lives() ? to_string(machine.agent->snapshot.pid) : "$$")};
+}
+
+Finding check_io_uring(const Machine& machine) {
+  const auto* with_pread = fallback_in_force(machine, "pread");
+  if (with_pread == nullptr && machine.io_uring_problem.empty())
+    return {"io_uring", ok, "available"};
+  return {"io_uring", warning,
+          with_pread != nullptr ? with_pread->reason : machine.io_uring_problem,
+          "sudo sysctl kernel.io_uring_disabled=0  # in a container, see its seccomp profile"};
+}
+
+Finding check_memory(const Machine& machine) {
+  const Kernel& kernel = machine.kernel;
+  std::uint64_t largest = 0;
+  for (const ParamsFile& file : machine.params) largest = std::max(largest, file.bytes);
+  const std::uint64_t needed = largest + pool_bytes(machine);
+  const std::string need = "the largest SRS and the pool need " + format_bytes(needed);
+  const std::string host = format_bytes(kernel.memory_bytes) + " of RAM";
+  if (kernel.memory_bytes < needed) {
+    return {"memory", problem, host + ", but " + need, "# add memory, or lower pool_size"};
+  }
+  if (!kernel.cgroup_bytes) return {"memory", ok, host + " and no cgroup limit; " + need};
+  const std::string limit =
+      "cgroup " + kernel.limiting_cgroup + " allows " + format_bytes(*kernel.cgroup_bytes);
+  if (*kernel.cgroup_bytes >= needed) return {"memory", ok, limit + "; " + need};
+
+  const std::string enough = to_string(((needed + (needed / 4)) / kGiB) + 1) + "G";
+  const std::string unit = std::filesystem::path(kernel.limiting_cgroup).filename();
+  const bool of_systemd =
+      unit.ends_with(".service") || unit.ends_with(".slice") || unit.ends_with(".scope");
+  return {"memory", problem, limit + ", but " + need,
+          of_systemd ? "sudo systemctl set-property " + shell_word(unit) + " MemoryMax=" + enough
+                     : "# raise the container's limit: docker run --memory " + enough};
+}
+
+Finding check_socket(const Machine& machine) {
+  const Socket& socket = machine.socket;
+  if (!socket.exists) {
+    return {"socket", warning, socket.path + " does not exist: no agent runs",
+            "sudo systemctl enable --now sealantd  # or, by hand: sealantd"};
+  }
+  if (!socket.may_connect) {
+    return {"socket", problem, "user " + machine.user + " may not connect to " + socket.path,
+            socket.group == "root" ? "# run the agent as the user sealant, as its systemd unit does"
+                                   : "sudo usermod -aG " + shell_word(socket.group) + " " +
+                                         shell_word(machine.user) + "  # then log in again"};
+  }
+  if (socket.open_to_all) {
+    return {"socket", warning, "every user may connect to " + socket.path,
+            "sudo chmod 660 " + shell_word(socket.path)};
+  }
+  return {"socket", ok, socket.path + " is open to group " + socket.group};
+}
+
+Finding check_agent(const ipc::queue::Report& agent) {
+  using ipc::queue::State;
+  const std::string detail =
+      std::string(name(agent.state)) + " (pid " + to_string(agent.snapshot.pid) + ")";
+  if (agent.state == State::running) return {"agent", ok, detail};
+  if (agent.state == State::stopped)
+    return {"agent", warning, detail, "sudo systemctl start sealantd"};
+  return {"agent", problem, detail, std::string("sudo journalctl -u sealantd -n 30") + kRestart};
+}
+
+void check_params(const Machine& machine, Findings& findings) {
+  std::size_t whole = 0;
+  std::uint64_t bytes = 0;
+  for (const ParamsFile& file : machine.params) {
+    const std::string word = shell_word(file.path);
+    if (!file.readable) {
+      findings.push_back({"params", problem, file.fault, "sudo chmod a+r " + word});
+    } else if (!file.fault.empty()) {
+      findings.push_back({"params", problem, file.fault,
+                          "mv " + word + " " + shell_word(file.path + ".bad") +
+                              "  # then fetch it again, as with: lotus fetch-params 32GiB"});
+    } else if (file.insecure) {
+      findings.push_back({"params", warning, file.path + " is for tests: its secrets are known",
+                          "# keep it out of a production node's folder"});
+    } else {
+      ++whole;
+      bytes += file.bytes;
+    }
+  }
+  if (machine.params.empty()) {
+    const std::string& error = machine.params_dir_error;
+    findings.push_back({"params", warning,
+                        machine.params_dir + ": " + (error.empty() ? "no .params file" : error),
+                        "lotus fetch-params 32GiB  # or name the folder with --params-dir"});
+  } else if (whole > 0) {
+    findings.push_back({"params", ok,
+                        machine.params_dir + ": " + to_string(whole) + " of " +
+                            to_string(machine.params.size()) + " files have a whole layout (" +
+                            format_bytes(bytes) + "); `sealant params check` reads every point"});
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Machine& machine) {
+  Findings findings{check_driver(machine)};
+  for (const auto& gpu : machine.gpus) findings.push_back(check_kernels(gpu, machine.built_for));
+  for (const Card& card : machine.kernel.cards) findings.push_back(check_link(card));
+  findings.push_back(check_huge_pages(machine));
+  if (!machine.kernel.transparent_huge_pages) {
+    findings.push_back({"huge_pages", warning,
+                        "transparent huge pages are off, so an SRS loads and pins more slowly",
+                        "echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled"});
+  }
+  for (const auto check : {check_memlock, check_io_uring, check_memory, check_socket}) {
+    findings.push_back(check(machine));
+  }
+  if (machine.agent) findings.push_back(check_agent(*machine.agent));
+  check_params(machine, findings);
+  for (Finding& finding : findings) {
+    finding.detail = printable(finding.detail);
+    finding.fix = printable(finding.fix);
+  }
+  return findings;
+}
+
+}  // namespace sealant::doctor

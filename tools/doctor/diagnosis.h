@@ -1,0 +1,28 @@
+// From a machine's facts to what is wrong with it, and the commands that mend it. No system calls.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tools/doctor/machine.h"
+
+namespace sealant::doctor {
+
+enum class Level : std::uint8_t {
+  ok,
+  warning,  ///< Proofs come, but later or less safely than they could.
+  problem,  ///< Some proofs will fail, or will not use a GPU that is there.
+};
+
+struct Finding {
+  std::string check;  ///< A stable name, such as "huge_pages".
+  Level level = Level::ok;
+  std::string detail;
+  /// A line for a shell: a command, or a comment where no command can do it. Empty if all is well.
+  std::string fix;
+};
+
+std::vector<Finding> diagnose(const Machine& machine);
+
+}  // namespace sealant::doctor

@@ -1,0 +1,94 @@
+#include "tools/doctor/machine.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cuda/platform.h"
+#include "io/params_layout.h"
+#include "io/reader.h"
+#include "ipc/error.h"
+#include "ipc/runtime_dir.h"
+#include "tools/version/version.h"
+
+namespace sealant::doctor {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Does not connect: that would start a socket-activated agent.
+Socket examine_socket(const std::string& path) {
+  Socket socket{.path = path};
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0) {
+    socket.exists = true;
+    socket.may_connect = access(path.c_str(), W_OK) == 0;
+    socket.open_to_all = (status.st_mode & S_IWOTH) != 0;
+  } else if (errno == EACCES && stat(fs::path(path).parent_path().c_str(), &status) == 0) {
+    socket.exists = true;
+  } else {
+    return socket;
+  }
+  const group* entry = getgrgid(status.st_gid);
+  socket.group = entry != nullptr ? entry->gr_name : std::to_string(status.st_gid);
+  return socket;
+}
+
+ParamsFile examine_params(const fs::path& path) {
+  ParamsFile params{.path = path};
+  try {
+    const io::File file(path);
+    params.bytes = file.size();
+    if (path.extension() == ".vk") {
+      io::read_key_layout(file);
+    } else {
+      params.insecure = io::read_params_layout(file).insecure;
+    }
+  } catch (const io::FileError& error) {
+    params.readable = access(path.c_str(), R_OK) == 0 || errno != EACCES;
+    params.fault = error.what();
+  }
+  return params;
+}
+
+}  // namespace
+
+Machine examine(const std::string& runtime_dir, const std::string& params_dir) {
+  Machine machine;
+  const passwd* account = getpwuid(geteuid());
+  machine.user = account != nullptr ? account->pw_name : std::to_string(geteuid());
+
+  machine.built_for = version::gpu_architectures();
+  try {
+    machine.gpus = cuda::make_platform()->devices();
+  } catch (const Error& error) {
+    machine.gpu_error = error.what();
+  }
+  machine.io_uring_problem = io::io_uring_problem();
+
+  machine.socket = examine_socket(ipc::socket_path(runtime_dir));
+  try {
+    machine.agent = ipc::queue::read(ipc::queue_path(runtime_dir));
+  } catch (const Error&) {
+    // The check of the socket says whether there is no agent, or no access to it.
+  }
+  machine.kernel = read_kernel(
+      "/", machine.agent_lives() ? std::to_string(machine.agent->snapshot.pid) : "self");
+
+  machine.params_dir = params_dir;
+  std::error_code error;
+  for (const fs::path& path : fs::directory_iterator(params_dir, error)) {
+    if (path.extension() == ".params" || path.extension() == ".vk") {
+      machine.params.push_back(examine_params(path));
+    }
+  }
+  if (error) machine.params_dir_error = error.message();
+  std::ranges::sort(machine.params, {}, &ParamsFile::path);
+  return machine;
+}
+
+}  // namespace sealant::doctor

@@ -1,0 +1,83 @@
+// The facts about a machine that decide whether, and how fast, Sealant proves on it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ipc/queue/reader.h"
+#include "prover/platform.h"
+
+namespace sealant::doctor {
+
+/// An NVIDIA card on the PCI bus, with or without a driver. Zero is "unknown".
+struct Card {
+  std::string address;
+  unsigned lanes = 0;
+  unsigned max_lanes = 0;
+  /// The most that the card and its slot allow. The present speed drops while a card idles.
+  double card_gigatransfers = 0;
+  double slot_gigatransfers = 0;
+};
+
+/// What the kernel says in /proc, /sys and /dev.
+struct Kernel {
+  std::vector<Card> cards;
+  std::string driver_version;  ///< Empty if the module is not loaded.
+  bool has_control_node = false;
+  bool has_uvm_node = false;
+  std::uint64_t huge_pages = 0;       ///< Of 2 MiB.
+  std::uint64_t free_huge_pages = 0;  ///< Neither used nor promised.
+  bool transparent_huge_pages = true;
+  std::uint64_t memory_bytes = 0;
+  // Of the process asked about. Empty is "no limit".
+  std::optional<std::uint64_t> memlock_bytes;
+  std::optional<std::uint64_t> cgroup_bytes;
+  std::string limiting_cgroup;
+};
+
+struct Socket {
+  std::string path;
+  bool exists = false;
+  bool may_connect = false;
+  bool open_to_all = false;
+  std::string group;
+};
+
+struct ParamsFile {
+  std::string path;
+  std::uint64_t bytes = 0;
+  bool readable = true;
+  bool insecure = false;
+  std::string fault;  ///< Empty if its layout is whole.
+};
+
+struct Machine {
+  Kernel kernel;
+  std::string user;
+  std::string built_for;  ///< As version::gpu_architectures().
+  std::vector<prover::Device> gpus;
+  std::string gpu_error;  ///< Why CUDA offers none.
+  std::string io_uring_problem;
+  Socket socket;
+  std::optional<ipc::queue::Report> agent;
+  std::string params_dir;
+  std::string params_dir_error;
+  std::vector<ParamsFile> params;
+
+  /// The kernel's limits are then the agent's, and not this process's.
+  [[nodiscard]] bool agent_lives() const {
+    using ipc::queue::State;
+    return agent && (agent->state == State::running || agent->state == State::hung);
+  }
+};
+
+/// Reads the files under `root`. `process` is a folder of its /proc: "self", or a process id.
+Kernel read_kernel(const std::filesystem::path& root, const std::string& process);
+
+/// Looks at this machine, and changes nothing on it.
+Machine examine(const std::string& runtime_dir, const std::string& params_dir);
+
+}  // namespace sealant::doctor
