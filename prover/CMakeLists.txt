@@ -1,5 +1,10 @@
-add_library(sealant_prover INTERFACE)
-target_link_libraries(sealant_prover INTERFACE sealant_witness PkgConfig::blst)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/sealant_prover)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/prover ${PROJECT_BINARY_DIR}/include/sealant_prover/prover SYMBOLIC)
-target_include_directories(sealant_prover INTERFACE ${PROJECT_BINARY_DIR}/include/sealant_prover)
+sealant_library(sealant_prover
+  EXPOSE prover
+  SOURCES
+    field.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp partition.cpp srs.cpp
+    srs_builder.cpp values.cpp
+    cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
+    setup/blueprint.cpp setup/circuit.cpp setup/output_file.cpp setup/points.cpp setup/setup.cpp
+    setup/synthetic.cpp
+  PUBLIC sealant_io sealant_witness PkgConfig::blst
+  PRIVATE TBB::tbb Threads::Threads)

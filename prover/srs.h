@@ -35,6 +35,8 @@ struct SrsSizes {
   std::uint32_t a = 0;
   std::uint32_t b = 0;
 
+  bool operator==(const SrsSizes&) const = default;
+
   /// A power of two, at most 2^kMaxLogDomain.
   [[nodiscard]] std::uint32_t domain() const { return h + 1; }
   [[nodiscard]] std::uint64_t bytes() const {
@@ -62,11 +64,13 @@ struct Srs {
   std::shared_ptr<void> storage;  ///< Owns the sections' memory and pins.
 };
 
+/// Called now and then with the bytes done and in all. Returning false throws cancelled.
+using Progress = std::function<bool(std::uint64_t, std::uint64_t)>;
+
 struct LoadOptions {
   /// Throws fallback_refused rather than read with pread.
   bool require_io_uring = false;
-  /// Called now and then with the bytes done and in all. Returning false throws cancelled.
-  std::function<bool(std::uint64_t, std::uint64_t)> progress;
+  Progress progress;
 };
 
 /// Reads only the layout of an open `.params` file. `label` names it in messages.
@@ -78,7 +82,12 @@ SrsSizes read_srs_sizes(int fd, const std::string& label);
 std::shared_ptr<const Srs> load_srs(int fd, const std::string& label, Platform& platform,
                                     const LoadOptions& options = {});
 
-/// Reads the key at the start of an open `.vk` or `.params` file.
+/// Reads the key at the start of an open `.vk` or `.params` file, and checks that its points are in
+/// their groups.
 VerifyingKey load_verifying_key(int fd, const std::string& label);
+
+/// The checks of load_srs and load_verifying_key, on the CPU and in a few MiB of memory. The error
+/// names the first bad point.
+void check_srs_points(int fd, const std::string& label, const Progress& progress = {});
 
 }  // namespace sealant::prover

@@ -1,0 +1,201 @@
+#include "prover/cpu/backend.h"
+
+#include <algorithm>
+#include <bit>
+#include <format>
+#include <new>
+#include <optional>
+
+#include "prover/cpu/msm.h"
+#include "prover/cpu/quotient.h"
+#include "prover/values.h"
+
+namespace sealant::prover::cpu {
+namespace {
+
+using witness::Vector;
+
+/// Scalars are made on all cores, this many at a time, and then dealt to the sums.
+constexpr std::size_t kChunkValues = std::size_t{1} << 20;
+
+/// What is kept between proofs over one domain.
+struct Workspace {
+  explicit Workspace(std::uint32_t domain)
+      : quotient(std::countr_zero(domain)), product(domain), side(domain) {}
+
+  Quotient quotient;
+  std::vector<Fr> product;  ///< a, then a * b.
+  std::vector<Fr> side;     ///< b, then c.
+  std::vector<SignedScalar> scalars;
+};
+
+/// The work on one partition.
+class Proving {
+ public:
+  Proving(const Srs& srs, const Partition& partition, Feed& feed, Workspace& workspace)
+      : srs_(srs), partition_(partition), feed_(feed), work_(workspace), steps_([&feed] {
+          return feed.checkpoint();
+        }) {}
+
+  QuerySums run() {
+    QuerySums sums;
+    enter(Phase::witness_msm);
+    add_inputs();
+    add_aux();
+    sums.a = a_.finish();
+    sums.b_g1 = b_g1_.finish();
+    sums.b_g2 = b_g2_.finish();
+
+    enter(Phase::ntt);
+    read_rows(Vector::a, work_.product);
+    read_rows(Vector::b, work_.side);
+    work_.quotient.multiply(steps_, work_.product, work_.side);
+    read_rows(Vector::c, work_.side);
+    work_.quotient.interpolate(steps_, work_.side);
+
+    enter(Phase::h_msm);
+    add_quotient();
+    sums.h_and_l = h_and_l_.finish();
+    return sums;
+  }
+
+ private:
+  void enter(Phase phase) {
+    const Partition* partition = &partition_;
+    feed_.entered(phase, {&partition, 1});
+  }
+
+  void add_to_a(const SignedScalar& scalar) { a_.add(scalar, srs_.a[next_a_++]); }
+
+  void add_to_b(const SignedScalar& scalar) {
+    b_g1_.add(scalar, srs_.b_g1[next_b_]);
+    b_g2_.add(scalar, srs_.b_g2[next_b_++]);
+  }
+
+  void add_inputs() {
+    for (std::size_t i = 0; i < partition_.inputs.size(); ++i) {
+      const SignedScalar scalar(partition_.inputs[i]);
+      add_to_a(scalar);
+      if (bit_at(partition_.densities->b_input, i)) add_to_b(scalar);
+    }
+  }
+
+  void add_aux() {
+    const Densities& densities = *partition_.densities;
+    for (auto blocks = partition_.witness.blocks(Vector::aux); !blocks.empty();) {
+      const std::size_t first = blocks.front().first;
+      const auto in_chunk = [&](const auto& block) { return block.first < first + kChunkValues; };
+      const std::span chunk(blocks.begin(), std::ranges::partition_point(blocks, in_chunk));
+      blocks = blocks.subspan(chunk.size());
+
+      work_.scalars.resize(chunk.back().first + chunk.back().count - first);
+      steps_.run(chunk.size(), work_.scalars.size() / chunk.size(), [&](std::size_t i) {
+        std::vector<Fr> values(chunk[i].count);
+        unpack(Vector::aux, chunk[i], values);
+        std::ranges::transform(values, &work_.scalars[chunk[i].first - first],
+                               [](const Fr& value) { return SignedScalar(value); });
+      });
+      for (std::size_t i = first; const SignedScalar& scalar : work_.scalars) {
+        h_and_l_.add(scalar, srs_.l[i]);
+        if (bit_at(densities.a_aux, i)) add_to_a(scalar);
+        if (bit_at(densities.b_aux, i)) add_to_b(scalar);
+        ++i;
+      }
+    }
+  }
+
+  /// Expands a, b or c, and pads it to the domain.
+  void read_rows(Vector vector, std::span<Fr> out) {
+    const auto blocks = partition_.witness.blocks(vector);
+    const std::size_t rows = partition_.witness.shape().rows;
+    steps_.run(blocks.size(), rows / blocks.size(), [&](std::size_t i) {
+      unpack(vector, blocks[i], out.subspan(blocks[i].first, blocks[i].count));
+    });
+    std::ranges::fill(out.subspan(rows), kZero);
+  }
+
+  void add_quotient() {
+    for (std::size_t first = 0; first < srs_.h.size(); first += kChunkValues) {
+      work_.scalars.resize(std::min(kChunkValues, srs_.h.size() - first));
+      steps_.run_ranges(work_.scalars.size(), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
+          const auto k = static_cast<std::uint32_t>(first + i);
+          work_.scalars[i] = SignedScalar(work_.quotient.coefficient(k, work_.product, work_.side));
+        }
+      });
+      for (std::size_t k = first; const SignedScalar& scalar : work_.scalars) {
+        h_and_l_.add(scalar, srs_.h[k++]);
+      }
+    }
+  }
+
+  const Srs& srs_;
+  const Partition& partition_;
+  Feed& feed_;
+  Workspace& work_;
+  Steps steps_;
+  Msm<G1Affine> a_{steps_};
+  Msm<G1Affine> b_g1_{steps_};
+  Msm<G2Affine> b_g2_{steps_};
+  Msm<G1Affine> h_and_l_{steps_};
+  std::size_t next_a_ = 0;
+  std::size_t next_b_ = 0;
+};
+
+Error no_memory_for(const Srs& srs) {
+  return {Code::out_of_memory,
+          std::format("the host has too little memory to prove a domain of {} points on the CPU. "
+                      "Free some, or use a GPU.",
+                      srs.sizes.domain())};
+}
+
+class CpuBackend final : public Backend {
+ public:
+  [[nodiscard]] std::uint64_t minimum_budget(const SrsSizes& /*sizes*/) const override { return 0; }
+  [[nodiscard]] DeviceMemory memory() const override { return {}; }
+
+  void prepare(const Srs& srs) override {
+    if (workspace_ && workspace_->quotient.size() == srs.sizes.domain()) return;
+    try {
+      workspace_.emplace(srs.sizes.domain());
+    } catch (const std::bad_alloc&) {
+      throw no_memory_for(srs);
+    }
+  }
+
+  void forget() override { workspace_.reset(); }
+
+  void prove(const Srs& srs, Feed& feed) override {
+    prepare(srs);
+    try {
+      while (const Partition* partition = feed.next()) prove_one(srs, *partition, feed);
+    } catch (const Steps::Stopped&) {
+      return;
+    } catch (const std::bad_alloc&) {
+      throw no_memory_for(srs);
+    }
+  }
+
+ private:
+  void prove_one(const Srs& srs, const Partition& partition, Feed& feed) {
+    QuerySums sums;
+    try {
+      sums = Proving(srs, partition, feed, *workspace_).run();
+    } catch (const Error& error) {
+      if (error.code() != Code::value_not_in_field && error.code() != Code::witness_malformed) {
+        throw;
+      }
+      feed.failed(partition, error);
+      return;
+    }
+    feed.finished(partition, sums);
+  }
+
+  std::optional<Workspace> workspace_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace sealant::prover::cpu

@@ -1,0 +1,36 @@
+#include "prover/group.h"
+
+namespace sealant::prover {
+namespace {
+
+/// The result of a blst function that writes through its first argument.
+template <class Result, class... Parameters>
+Result result_of(void (*function)(Result*, Parameters...), auto... arguments) {
+  Result result;
+  function(&result, arguments...);
+  return result;
+}
+
+constexpr std::size_t kScalarBits = 255;
+
+}  // namespace
+
+G1 operator+(const G1& p, const G1& q) { return result_of(blst_p1_add_or_double, &p, &q); }
+G2 operator+(const G2& p, const G2& q) { return result_of(blst_p2_add_or_double, &p, &q); }
+
+G1 operator*(const Fr& scalar, const G1& p) {
+  const blst_scalar bytes = result_of(blst_scalar_from_fr, &scalar);
+  return result_of(blst_p1_mult, &p, bytes.b, kScalarBits);
+}
+
+G2 operator*(const Fr& scalar, const G2& p) {
+  const blst_scalar bytes = result_of(blst_scalar_from_fr, &scalar);
+  return result_of(blst_p2_mult, &p, bytes.b, kScalarBits);
+}
+
+G1 jacobian(const G1Affine& p) { return result_of(blst_p1_from_affine, &p); }
+G2 jacobian(const G2Affine& p) { return result_of(blst_p2_from_affine, &p); }
+G1Affine affine(const G1& p) { return result_of(blst_p1_to_affine, &p); }
+G2Affine affine(const G2& p) { return result_of(blst_p2_to_affine, &p); }
+
+}  // namespace sealant::prover

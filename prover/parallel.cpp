@@ -1,0 +1,28 @@
+#include "prover/parallel.h"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+namespace sealant::prover {
+
+std::size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (count == 1) {
+    task(0);
+    return;
+  }
+  // Isolated, so that a thread that waits here never picks up another caller's long task.
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner()); });
+}
+
+void parallel_ranges(std::size_t count, std::size_t grain,
+                     const std::function<void(std::size_t, std::size_t)>& task) {
+  parallel_for(divide_up(count, grain),
+               [&](std::size_t i) { task(i * grain, std::min(count, (i + 1) * grain)); });
+}
+
+}  // namespace sealant::prover

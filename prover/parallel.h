@@ -1,0 +1,24 @@
+// Work on all cores.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace sealant::prover {
+
+/// The number of threads that share the work below.
+std::size_t thread_count();
+
+/// Calls `task` with each index below `count`, and returns when all are done. If tasks throw, one
+/// of their exceptions comes out and other tasks may be left undone.
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task);
+
+/// Cuts the indices below `count` into ranges of `grain`, and calls `task(begin, end)` for each.
+void parallel_ranges(std::size_t count, std::size_t grain,
+                     const std::function<void(std::size_t, std::size_t)>& task);
+
+constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
+  return (count + unit - 1) / unit;
+}
+
+}  // namespace sealant::prover

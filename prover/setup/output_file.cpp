@@ -1,0 +1,76 @@
+#include "prover/setup/output_file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <format>
+#include <utility>
+
+#include "ipc/text.h"
+#include "prover/parallel.h"
+
+namespace sealant::prover::setup {
+namespace {
+
+/// MADV_POPULATE_WRITE, from Linux 5.14: unlike a fault, it reports a full file system.
+constexpr int kPopulateWrite = 23;
+constexpr std::size_t kBytesPerTask = std::size_t{4} << 20;
+
+}  // namespace
+
+OutputFile::OutputFile(int fd, std::string label, std::uint64_t bytes)
+    : fd_(fd), label_(std::move(label)) {
+  struct statfs system{};
+  if (ftruncate(fd, 0) != 0 || fstatfs(fd, &system) != 0) {
+    throw ipc::system_error("cannot write " + label_);
+  }
+  const std::uint64_t free_bytes = system.f_bavail * system.f_frsize;
+  if (system.f_blocks != 0 && free_bytes < bytes) {
+    throw Error(Code::io_failed,
+                std::format("{} needs {}, but its file system has {} free. Make room, or choose "
+                            "another folder or a smaller domain.",
+                            label_, format_bytes(bytes), format_bytes(free_bytes)));
+  }
+  if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) {
+    throw ipc::system_error("cannot write " + label_);
+  }
+  if (system.f_type == TMPFS_MAGIC && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
+    mapping_ = ipc::Mapping(fd, bytes, ipc::Mapping::Access::write, label_);
+  }
+}
+
+void OutputFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  if (mapping_.bytes().empty()) {
+    write_to_descriptor(offset, bytes);
+    return;
+  }
+  parallel_ranges(bytes.size(), kBytesPerTask, [&](std::size_t begin, std::size_t end) {
+    const auto part = bytes.subspan(begin, end - begin);
+    if (!copy_to_mapping(offset + begin, part)) write_to_descriptor(offset + begin, part);
+  });
+}
+
+bool OutputFile::copy_to_mapping(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  const std::size_t lead = offset % sysconf(_SC_PAGESIZE);
+  const auto pages = mapping_.bytes().subspan(offset - lead, lead + bytes.size());
+  if (madvise(pages.data(), pages.size(), kPopulateWrite) != 0) return false;
+  std::ranges::copy(bytes, pages.data() + lead);
+  // The file keeps the pages. Dropping them here spares one thread from unmapping them all.
+  madvise(pages.data(), pages.size(), MADV_DONTNEED);
+  return true;
+}
+
+void OutputFile::write_to_descriptor(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        pwrite(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (written < 0 && errno != EINTR) throw ipc::system_error("cannot write " + label_);
+    done += std::max<ssize_t>(written, 0);
+  }
+}
+
+}  // namespace sealant::prover::setup

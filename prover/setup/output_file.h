@@ -1,0 +1,31 @@
+// A large file of known size, written by position.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "ipc/system.h"
+
+namespace sealant::prover::setup {
+
+/// Writes to one file take turns on its inode's lock. That is as fast as a disk, but tmpfs can take
+/// more: there, all cores copy into a mapping.
+class OutputFile {
+ public:
+  /// Borrows `fd`, and empties the file. Throws io_failed if `bytes` cannot fit.
+  OutputFile(int fd, std::string label, std::uint64_t bytes);
+
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
+ private:
+  [[nodiscard]] bool copy_to_mapping(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  void write_to_descriptor(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
+  int fd_;
+  std::string label_;
+  ipc::Mapping mapping_;
+};
+
+}  // namespace sealant::prover::setup
