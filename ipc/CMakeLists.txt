@@ -7,7 +7,8 @@ find_package(flatbuffers REQUIRED)
 # The error type, text and the witness encoding: all that the prover may use of this folder.
 sealant_library(sealant_witness
   EXPOSE ipc/error.h ipc/json.h ipc/system.h ipc/text.h ipc/utf8.h ipc/witness
-  SOURCES error.cpp json.cpp system.cpp text.cpp witness/file.cpp witness/view.cpp witness/writer.cpp
+  SOURCES error.cpp json.cpp system.cpp text.cpp witness/file.cpp witness/scalar.cpp
+          witness/view.cpp witness/writer.cpp
   PUBLIC Threads::Threads
   PRIVATE sealant_boost)
 
@@ -24,6 +25,25 @@ sealant_library(sealant_control
   PUBLIC sealant_witness
   PRIVATE flatbuffers::flatbuffers)
 target_include_directories(sealant_control SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The client, for the project's own programs.
+sealant_library(sealant_client_core
+  EXPOSE ipc/client
+  SOURCES client/attempt.cpp client/client.cpp client/connection.cpp
+  PUBLIC sealant_control)
+
+# The client, for everyone else: libsealant.so.
+add_library(sealant_client SHARED client/c_api.cpp)
+add_library(sealant::client ALIAS sealant_client)
+sealant_warnings(sealant_client)
+target_sources(sealant_client PUBLIC FILE_SET HEADERS BASE_DIRS client/include
+  FILES client/include/sealant/client.h client/include/sealant/client.hpp)
+target_link_libraries(sealant_client PRIVATE sealant_client_core)
+set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/client/symbols.map)
+target_link_options(sealant_client PRIVATE LINKER:--version-script=${symbols} LINKER:--as-needed)
+set_target_properties(sealant_client PROPERTIES
+  OUTPUT_NAME sealant EXPORT_NAME client SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS ${symbols}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(SEALANT_CLIENT_ONLY)
   return()

@@ -1,0 +1,25 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(sealant
+  cli/agent_link.cpp
+  cli/commands.cpp
+  cli/completion.cpp
+  cli/control.cpp
+  cli/export.cpp
+  cli/help.cpp
+  cli/inspect.cpp
+  cli/interrupt.cpp
+  cli/main.cpp
+  cli/manual.cpp
+  cli/output.cpp
+  cli/parser.cpp
+  cli/prove.cpp
+  cli/prove_report.cpp
+  cli/status.cpp)
+sealant_expose(sealant tools/cli)
+sealant_warnings(sealant)
+target_link_libraries(sealant PRIVATE
+  sealant_client_core sealant_cuda sealant_io sealant_metrics sealant_version CLI11::CLI11)
+
+# The commands only call the libraries and print, so optimising them would only slow the build.
+target_compile_options(sealant PRIVATE -O0)

@@ -3,8 +3,8 @@
 
 namespace sealant::cli {
 
-/// From now on the first SIGINT, SIGTERM or SIGHUP only sets a flag, for the command to unwind by;
-/// the program then ends by that signal. A second one ends it at once.
+/// From now on the first SIGINT, SIGTERM, SIGHUP or SIGPIPE only sets a flag, for the command to
+/// unwind by; the program then ends by that signal. A second one ends it at once.
 void defer_interrupts();
 
 [[nodiscard]] bool interrupted();

@@ -18,6 +18,9 @@ namespace sealant::cli {
 void print(std::string_view line = {});
 void print_json(const Json& json);
 
+/// Writes a small file.
+void save(const std::string& path, std::string_view bytes);
+
 /// Prints "sealant: <message> [<code>]", and with --json also {"error": {"code", "message"}}.
 void print_error(const Error& error, const Globals& globals);
 

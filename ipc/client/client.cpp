@@ -1,0 +1,193 @@
+#include "ipc/client/client.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "ipc/client/attempt.h"
+#include "ipc/runtime_dir.h"
+#include "ipc/text.h"
+#include "ipc/witness/scalar.h"
+
+namespace sealant::ipc {
+namespace {
+
+constexpr std::uint64_t kNsPerMs = 1'000'000;
+constexpr std::uint64_t kDefaultReconnectMs = 60'000;
+/// A job that itself brings the agent down must not do so for ever.
+constexpr unsigned kMaxLossesWithoutProof = 20;
+
+/// In lower case, without spaces or a carriage return.
+std::string variable(const char* name) {
+  std::string value;
+  for (const char* c = std::getenv(name); c != nullptr && *c != '\0'; ++c) {
+    const auto byte = static_cast<unsigned char>(*c);
+    if (std::isspace(byte) == 0) value += static_cast<char>(std::tolower(byte));
+  }
+  return value;
+}
+
+std::uint64_t reconnect_timeout_ms() {
+  const std::string text = variable("SEALANT_RECONNECT_TIMEOUT");
+  if (text.empty()) return kDefaultReconnectMs;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string_view unit = end;
+  const double unit_ms = unit == "ms"                  ? 1
+                         : unit == "s" || unit.empty() ? 1e3
+                         : unit == "m"                 ? 6e4
+                         : unit == "h"                 ? 36e5
+                                                       : 0;
+  if (error == std::errc() && unit_ms > 0 && number >= 0 && number < 1e9) {
+    return static_cast<std::uint64_t>(number * unit_ms);
+  }
+  throw Error(Code::bad_argument, "SEALANT_RECONNECT_TIMEOUT is \"" + printable(text, 80) +
+                                      "\". Give a time such as 500ms, 60s or 5m.");
+}
+
+Priority default_priority() {
+  const std::string text = variable("SEALANT_PRIORITY");
+  if (const auto priority = parse_priority(text.empty() ? "infer" : text)) return *priority;
+  throw Error(Code::bad_argument, "SEALANT_PRIORITY is \"" + printable(text, 80) +
+                                      "\". Give bulk, window_post or winning_post.");
+}
+
+/// Whether a restarted agent would take the call.
+bool passes(Code code) {
+  return code == Code::no_agent || code == Code::connection_lost || code == Code::draining ||
+         code == Code::device_lost;
+}
+
+void print_timings(const Outcome& outcome) {
+  std::string line = "sealant: job " + std::to_string(outcome.job_id) + " took " +
+                     format_duration(outcome.wall_ns);
+  for (const auto& [name, ns] : outcome.phases) line += ", " + name + " " + format_duration(ns);
+  std::fprintf(stderr, "%s\n", line.c_str());
+}
+
+}  // namespace
+
+Client::Client(ClientOptions options)
+    : options_(std::move(options)), default_priority_(default_priority()) {
+  if (options_.name.empty()) options_.name = program_invocation_short_name;
+  if (!options_.reconnect_timeout_ms) options_.reconnect_timeout_ms = reconnect_timeout_ms();
+}
+
+void Client::connect() {
+  if (connection_) return;
+  connection_.emplace(find_runtime_dir(options_.runtime_dir), options_.name, [this] {
+    if (observer_) observer_(progress_);
+  });
+  agent_seen_ = true;
+}
+
+void Client::persist(const std::function<void(Connection&)>& attempt) {
+  std::uint64_t absent_since_ns = 0;
+  unsigned losses = 0;
+  for (unsigned pause_ms = 0;; pause_ms = std::clamp(2 * pause_ms, 5U, 100U)) {
+    const std::size_t proved_before = progress_.proved;
+    const bool kept = connection_.has_value();
+    try {
+      connect();
+      attempt(*connection_);
+      return;
+    } catch (const Error& error) {
+      const bool was_working = connection_ && error.code() != Code::draining;
+      connection_.reset();  // That also ends whatever the agent still holds of this call.
+      agent_seen_ = agent_seen_ || error.code() == Code::connection_lost;
+      if (!passes(error.code()) || !agent_seen_) throw;
+      if (progress_.proved > proved_before) losses = 0;
+      if (was_working && ++losses > kMaxLossesWithoutProof) {
+        throw Error(Code::connection_lost, "The agent went away " + std::to_string(losses) +
+                                               " times during this call. See its log.");
+      }
+      if (was_working || absent_since_ns == 0) absent_since_ns = monotonic_ns();
+      const std::uint64_t absent_ns = monotonic_ns() - absent_since_ns;
+      // A kept connection may have ended long ago, so a new one always gets its try.
+      if (!kept && absent_ns / kNsPerMs >= *options_.reconnect_timeout_ms) {
+        if (error.code() == Code::draining || error.code() == Code::device_lost) throw;
+        throw Error(Code::connection_lost,
+                    "The agent went away and was not back after " + format_duration(absent_ns) +
+                        ". See `sealant status`; SEALANT_RECONNECT_TIMEOUT sets the wait.");
+      }
+      progress_.waits_for =
+          error.code() == Code::draining ? "the agent to end its drain" : "the agent to return";
+    } catch (...) {
+      connection_.reset();
+      throw;
+    }
+    if (observer_) observer_(progress_);
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+  }
+}
+
+Outcome Client::prove(const Job& given, Observer observer) {
+  const std::uint64_t start_ns = monotonic_ns();
+  if (given.partitions.empty()) throw Error(Code::bad_argument, "A job needs a partition.");
+  Job job = given;
+  if (job.priority == Priority::infer) job.priority = default_priority_;
+  for (Partition& partition : job.partitions) {
+    if (const auto* source = std::get_if<witness::Source>(&partition.witness)) {
+      static_cast<void>(source->shape());  // Checks it before the agent is troubled.
+    }
+    if (!partition.r) partition.r = witness::random_scalar();
+    if (!partition.s) partition.s = witness::random_scalar();
+  }
+  const NamedSrs srs = name_srs(job.srs);
+
+  progress_ = {};
+  observer_ = std::move(observer);
+  const auto forget = [](Observer* held) { *held = {}; };
+  const std::unique_ptr<Observer, decltype(forget)> observed(&observer_);
+  JobState state{
+      job, srs, options_.threads, std::vector<bool>(job.partitions.size()), {}, progress_, [this] {
+        if (observer_) observer_(progress_);
+      }};
+  Outcome& outcome = state.outcome;
+  outcome.proofs.resize(job.partitions.size());
+  std::uint64_t first_try_ns = 0;
+  persist([&](Connection& connection) {
+    const std::uint64_t try_ns = monotonic_ns();
+    const std::uint64_t bytes_before = connection.bytes_moved();
+    if (first_try_ns == 0) first_try_ns = try_ns;
+    outcome.phases = {{"connect", first_try_ns - start_ns}};
+    if (try_ns != first_try_ns) {
+      outcome.phases.push_back({"reconnect", try_ns - first_try_ns});
+      ++outcome.reconnects;
+    }
+    // Zero means none, so a deadline that has passed stays one millisecond away.
+    const std::uint64_t spent_ms = std::min((try_ns - start_ns) / kNsPerMs, job.deadline_ms - 1);
+    const std::uint64_t deadline_ms = job.deadline_ms == 0 ? 0 : job.deadline_ms - spent_ms;
+    for (const PhaseTime& phase : attempt_job(connection, state, deadline_ms)) {
+      outcome.phases.push_back({printable(phase.name), phase.duration_ns});
+    }
+    outcome.socket_bytes = connection.bytes_moved() - bytes_before;
+  });
+
+  outcome.wall_ns = monotonic_ns() - start_ns;
+  std::uint64_t remainder_ns = outcome.wall_ns;
+  for (PhaseTime& phase : outcome.phases) {
+    phase.duration_ns = std::min(phase.duration_ns, remainder_ns);
+    remainder_ns -= phase.duration_ns;
+  }
+  outcome.phases.push_back({"remainder", remainder_ns});
+  if (variable("SEALANT_TIMINGS") == "1") print_timings(outcome);
+  return std::move(outcome);
+}
+
+void Client::preload(const std::string& srs, bool wait) {
+  const NamedSrs named = name_srs(srs);
+  persist([&](Connection& agent) { agent.call<Done>(Preload{named.ref, wait}, named.descriptor); });
+}
+
+void Client::evict(const std::string& srs) {
+  const NamedSrs named = name_srs(srs);
+  persist([&](Connection& agent) { agent.call<Done>(Evict{named.ref}, named.descriptor); });
+}
+
+}  // namespace sealant::ipc

@@ -1,0 +1,99 @@
+// Proving through an agent. The public interface in include/sealant/ wraps this one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ipc/client/connection.h"
+#include "ipc/witness/writer.h"
+
+namespace sealant::ipc {
+
+struct ClientOptions {
+  std::string runtime_dir;  ///< Empty: see find_runtime_dir().
+  std::string name;         ///< Empty: the program's.
+  /// How long an agent that was there may stay away. Unset: SEALANT_RECONNECT_TIMEOUT, else 60 s.
+  std::optional<std::uint64_t> reconnect_timeout_ms;
+  unsigned threads = 0;  ///< That write a witness; zero takes one a core.
+};
+
+struct Partition {
+  std::variant<witness::Source, const witness::View*> witness;
+  /// Random where unset.
+  std::optional<witness::Scalar> r;
+  std::optional<witness::Scalar> s;
+};
+
+struct Job {
+  std::string srs;  ///< See name_srs().
+  std::vector<Partition> partitions;
+  Priority priority = Priority::infer;  ///< `infer` gives way to SEALANT_PRIORITY.
+  std::uint64_t deadline_ms = 0;
+};
+
+struct Proof {
+  std::array<std::uint8_t, 384> affine;
+  std::array<std::uint8_t, 192> compressed;
+};
+
+struct Outcome {
+  std::vector<Proof> proofs;
+  std::uint64_t job_id = 0;
+  Priority priority = Priority::infer;
+  std::uint64_t wall_ns = 0;
+  /// They add up to `wall_ns`: "connect"; "reconnect" if attempts were lost; the agent's phases;
+  /// and last "remainder".
+  std::vector<PhaseTime> phases;
+  /// The client's own work, which overlaps the agent's phases.
+  std::uint64_t pack_ns = 0;
+  std::uint64_t lease_wait_ns = 0;
+  std::uint64_t witness_bytes = 0;  ///< Written to segments.
+  std::uint64_t socket_bytes = 0;   ///< Both ways, over the attempt that succeeded.
+  std::uint32_t reconnects = 0;
+};
+
+struct JobProgress {
+  std::size_t proved = 0;
+  std::string waits_for;
+};
+
+/// Runs one call at a time, on a connection that it makes when needed and keeps.
+class Client {
+ public:
+  /// Called on each change, and ten times a second during waits. If it throws, the job is dropped.
+  using Observer = std::function<void(const JobProgress&)>;
+
+  /// Throws bad_argument for a variable that cannot be read.
+  explicit Client(ClientOptions options);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() = default;
+
+  /// Throws no_agent at once if there is none. Once an agent has answered, calls wait for its
+  /// return.
+  void connect();
+
+  /// After a restart of the agent, it submits the partitions that are not yet proved.
+  Outcome prove(const Job& job, Observer observer = {});
+
+  void preload(const std::string& srs, bool wait);
+  void evict(const std::string& srs);
+
+ private:
+  /// Runs `attempt` until it ends for another reason than the agent's absence.
+  void persist(const std::function<void(Connection&)>& attempt);
+
+  ClientOptions options_;
+  Priority default_priority_;
+  std::optional<Connection> connection_;
+  bool agent_seen_ = false;
+  JobProgress progress_;
+  Observer observer_;
+};
+
+}  // namespace sealant::ipc

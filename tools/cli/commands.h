@@ -1,0 +1,23 @@
+// The commands of `sealant`. Each is defined in the file of its topic.
+#pragma once
+
+#include "tools/cli/command.h"
+
+namespace sealant::cli {
+
+/// `sealant` itself, with every command under it.
+Command root_command();
+
+Command prove_command();
+Command status_command();
+Command queue_command();
+Command metrics_command();
+Command trace_command();
+Command preload_command();
+Command evict_command();
+Command cancel_command();
+Command drain_command();
+Command completion_command();
+Command manual_command();
+
+}  // namespace sealant::cli

@@ -1,0 +1,120 @@
+// `sealant preload`, `evict`, `cancel` and `drain`: one request to the agent each.
+#include <algorithm>
+#include <memory>
+
+#include "tools/cli/agent_link.h"
+#include "tools/cli/commands.h"
+
+namespace sealant::cli {
+namespace {
+
+using Watch = std::function<void(const queue::Snapshot&)>;
+
+/// Returns when the agent has answered, and shows `watch` its state meanwhile.
+void request(const Globals& globals, const ipc::Body& body, const ipc::Fd& descriptor = {},
+             const Watch& watch = {}) {
+  AgentWatch agent(globals);
+  ipc::Connection connection(agent.runtime_dir(), "sealant", [&] {
+    if (const queue::Snapshot* now = agent.poll(); now != nullptr && watch) watch(*now);
+  });
+  connection.call<ipc::Done>(body, descriptor);
+}
+
+Exit done(const Globals& globals, const Json& json, const std::string& line) {
+  print(globals.json ? json.text() : line);
+  return Exit::yes;
+}
+
+struct SrsArguments {
+  std::string params;
+  bool no_wait = false;
+
+  Option option() {
+    return {"params", "PARAMS", "A .params file, or a file name in the agent's params folder",
+            &params, kRequired};
+  }
+};
+
+Exit preload(const SrsArguments& args, const Globals& globals) {
+  const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
+  {
+    Progress progress("Loading");
+    request(globals, ipc::Preload{srs.ref, !args.no_wait}, srs.descriptor,
+            [&](const queue::Snapshot& now) {
+              const auto loading = std::ranges::find(now.srs, "loading", &queue::Srs::state);
+              if (loading == now.srs.end()) return;
+              progress.update(loading->loaded_bytes, loading->bytes,
+                              short_srs_name(loading->name, 24));
+            });
+  }
+  const std::string state = args.no_wait ? "loading" : "loaded";
+  return done(globals, Json::object({{"srs", srs.ref.name}, {"state", state}}),
+              printable(srs.ref.name) + " is " + state + ".");
+}
+
+Exit evict(const SrsArguments& args, const Globals& globals) {
+  const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
+  request(globals, ipc::Evict{srs.ref}, srs.descriptor);
+  return done(globals, Json::object({{"srs", srs.ref.name}, {"state", "evicted"}}),
+              printable(srs.ref.name) + " leaves memory as soon as no job uses it.");
+}
+
+Exit drain(bool resume, const Globals& globals) {
+  {
+    Progress progress("Draining", Progress::Unit::items);
+    std::size_t most = 0;
+    request(globals, ipc::Drain{resume}, {}, [&](const queue::Snapshot& now) {
+      most = std::max(most, now.jobs.size());
+      progress.update(most - now.jobs.size(), most, "jobs");
+    });
+  }
+  return done(globals, Json::object({{"draining", !resume}}),
+              resume ? "The agent takes new jobs."
+                     : "No job is left. The agent takes none until `sealant drain --resume`.");
+}
+
+}  // namespace
+
+Command preload_command() {
+  auto args = std::make_shared<SrsArguments>();
+  return {.name = "preload",
+          .summary = "Load an SRS before a job needs it",
+          .options = {args->option(),
+                      {"--no-wait", "", "Return once the load has started", &args->no_wait}},
+          .examples = {"sealant preload /var/tmp/filecoin-proof-parameters/*-559e581f*.params"},
+          .run = [args](const Globals& globals) { return preload(*args, globals); }};
+}
+
+Command evict_command() {
+  auto args = std::make_shared<SrsArguments>();
+  return {.name = "evict",
+          .summary = "Drop an SRS from the agent's memory",
+          .options = {args->option()},
+          .examples = {"sealant evict porep.params"},
+          .run = [args](const Globals& globals) { return evict(*args, globals); }};
+}
+
+Command cancel_command() {
+  auto job = std::make_shared<std::uint64_t>();
+  return {.name = "cancel",
+          .summary = "End a job",
+          .description = "A user may cancel their own jobs; root and the agent's user, any.",
+          .options = {{"job", "JOB", "Its number in `sealant queue`", job.get(), kRequired}},
+          .examples = {"sealant cancel 42"},
+          .run = [job](const Globals& globals) {
+            request(globals, ipc::Cancel{*job});
+            return done(globals, Json::object({{"cancelled", *job}}),
+                        "Job " + std::to_string(*job) + " is cancelled.");
+          }};
+}
+
+Command drain_command() {
+  auto resume = std::make_shared<bool>();
+  return {.name = "drain",
+          .summary = "Stop taking jobs, and wait for the open ones to end",
+          .options = {{"--resume", "", "Take jobs again", resume.get()}},
+          .examples = {"sealant drain && sudo systemctl restart sealantd"},
+          .run = [resume](const Globals& globals) { return drain(*resume, globals); }};
+}
+
+}  // namespace sealant::cli
