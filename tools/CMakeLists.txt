@@ -5,6 +5,7 @@ add_executable(sealant
   cli/commands.cpp
   cli/completion.cpp
   cli/control.cpp
+  cli/doctor.cpp
   cli/export.cpp
   cli/help.cpp
   cli/inspect.cpp
@@ -19,7 +20,7 @@ add_executable(sealant
 sealant_expose(sealant tools/cli)
 sealant_warnings(sealant)
 target_link_libraries(sealant PRIVATE
-  sealant_client_core sealant_cuda sealant_io sealant_metrics sealant_version CLI11::CLI11)
+  sealant_client_core sealant_cuda sealant_doctor sealant_io sealant_metrics sealant_version CLI11::CLI11)
 
 # The commands only call the libraries and print, so optimising them would only slow the build.
 target_compile_options(sealant PRIVATE -O0)

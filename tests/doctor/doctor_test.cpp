@@ -120,8 +120,8 @@ TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[
 
 TEST_CASE_METHOD(Node, "The doctor finds the limit that binds", "[doctor]") {
   SECTION("a cgroup above the agent's") {
-    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(48 * kGiB));
-    complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=71G");
+    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(40 * kGiB));
+    complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=59G");
   }
   SECTION("a container on cgroup v1") {
     set("proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/1f");

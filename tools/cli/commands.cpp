@@ -21,6 +21,7 @@ Command root_command() {
               evict_command(),
               cancel_command(),
               drain_command(),
+              doctor_command(),
               completion_command(),
               manual_command(),
           },

@@ -17,6 +17,7 @@ Command preload_command();
 Command evict_command();
 Command cancel_command();
 Command drain_command();
+Command doctor_command();
 Command completion_command();
 Command manual_command();
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "ipc/runtime_dir.h"
-#include "tools/cli/command.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/doctor/diagnosis.h"
 

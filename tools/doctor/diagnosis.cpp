@@ -36,11 +36,12 @@ long number_of(const std::string& text) {
   return std::strtol(text.c_str() + (text.find('_') + 1), nullptr, 10);
 }
 
-/// The agent's pool, or about what it would choose.
+/// The agent's pool, or the most that it would choose by default.
 std::uint64_t pool_bytes(const Machine& machine) {
   if (machine.agent_lives()) return machine.agent->snapshot.memory.pool_bytes;
   const std::uint64_t memory = machine.kernel.cgroup_bytes.value_or(machine.kernel.memory_bytes);
-  return std::min(16 * kGiB, memory / 4 / (64 * kMiB) * (64 * kMiB));
+  if (memory >= 76 * kGiB) return 16 * kGiB;
+  return memory >= 56 * kGiB ? 8 * kGiB : memory / 16;
 }
 
 const ipc::queue::Fallback* fallback_in_force(const Machine& machine, std::string_view kind) {
