@@ -1,8 +1,8 @@
 sealant_library(sealant_prover
   EXPOSE prover
   SOURCES
-    field.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp partition.cpp srs.cpp
-    srs_builder.cpp values.cpp
+    field.cpp formats.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp partition.cpp
+    srs.cpp srs_builder.cpp values.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
     setup/blueprint.cpp setup/circuit.cpp setup/output_file.cpp setup/points.cpp setup/setup.cpp
     setup/synthetic.cpp

@@ -7,16 +7,19 @@ add_executable(sealant
   cli/control.cpp
   cli/doctor.cpp
   cli/export.cpp
+  cli/gen.cpp
   cli/help.cpp
   cli/inspect.cpp
   cli/interrupt.cpp
   cli/main.cpp
   cli/manual.cpp
   cli/output.cpp
+  cli/params_check.cpp
   cli/parser.cpp
   cli/prove.cpp
   cli/prove_report.cpp
-  cli/status.cpp)
+  cli/status.cpp
+  cli/verify.cpp)
 sealant_expose(sealant tools/cli)
 sealant_warnings(sealant)
 target_link_libraries(sealant PRIVATE

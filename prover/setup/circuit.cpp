@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "ipc/error.h"
 #include "prover/field.h"
 #include "prover/parallel.h"
 #include "prover/values.h"
@@ -106,12 +107,17 @@ void Circuit::for_each_part(std::uint64_t seed, const PartVisitor& visit) const 
   visit(Vector::c, first_row, zeros);
 }
 
-void Circuit::write_witness(std::uint64_t seed, witness::Writer& writer) const {
+void Circuit::write_witness(std::uint64_t seed, witness::Writer& writer,
+                            const Progress& progress) const {
   writer.append_bits(Vector::a_aux_density, 0, shape_.aux, densities_->a_aux);
   writer.append_bits(Vector::b_input_density, 0, shape_.inputs, densities_->b_input);
   writer.append_bits(Vector::b_aux_density, 0, shape_.aux, densities_->b_aux);
+  std::atomic<std::uint64_t> done = 0;
   for_each_part(seed, [&](Vector vector, std::uint32_t first, std::span<const Fr> values) {
     writer.append(vector, first, as_scalars(values));
+    if (vector == Vector::aux && progress && !progress(done += values.size(), shape_.aux)) {
+      throw Error(Code::cancelled, "making the witness was cancelled.");
+    }
   });
 }
 

@@ -46,8 +46,10 @@ class Circuit {
   [[nodiscard]] std::vector<Fr> inputs(std::uint64_t seed) const {
     return blueprint_->inputs(seed);
   }
-  /// Streams that witness on all cores, in a few MiB of memory each.
-  void write_witness(std::uint64_t seed, witness::Writer& writer) const;
+  /// Streams that witness on all cores, in a few MiB of memory each. `progress` counts aux values,
+  /// and is called from many threads at once.
+  void write_witness(std::uint64_t seed, witness::Writer& writer,
+                     const Progress& progress = {}) const;
   [[nodiscard]] Assignment assignment(std::uint64_t seed) const;
 
   /// A thread's vectors, kept from one tile to its next.

@@ -26,7 +26,7 @@ OutputFile::OutputFile(int fd, std::string label, std::uint64_t bytes)
     : fd_(fd), label_(std::move(label)) {
   struct statfs system{};
   if (ftruncate(fd, 0) != 0 || fstatfs(fd, &system) != 0) {
-    throw ipc::system_error("cannot write " + label_);
+    throw ipc::system_error("Cannot write " + label_);
   }
   const std::uint64_t free_bytes = system.f_bavail * system.f_frsize;
   if (system.f_blocks != 0 && free_bytes < bytes) {
@@ -36,9 +36,9 @@ OutputFile::OutputFile(int fd, std::string label, std::uint64_t bytes)
                             label_, format_bytes(bytes), format_bytes(free_bytes)));
   }
   if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) {
-    throw ipc::system_error("cannot write " + label_);
+    throw ipc::system_error("Cannot write " + label_);
   }
-  if (system.f_type == TMPFS_MAGIC && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
+  if (bytes != 0 && system.f_type == TMPFS_MAGIC && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
     mapping_ = ipc::Mapping(fd, bytes, ipc::Mapping::Access::write, label_);
   }
 }
@@ -68,7 +68,7 @@ void OutputFile::write_to_descriptor(std::uint64_t offset, std::span<const std::
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t written =
         pwrite(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (written < 0 && errno != EINTR) throw ipc::system_error("cannot write " + label_);
+    if (written < 0 && errno != EINTR) throw ipc::system_error("Cannot write " + label_);
     done += std::max<ssize_t>(written, 0);
   }
 }

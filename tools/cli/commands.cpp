@@ -13,6 +13,9 @@ Command root_command() {
       .subcommands =
           {
               prove_command(),
+              verify_command(),
+              params_command(),
+              gen_command(),
               status_command(),
               queue_command(),
               metrics_command(),

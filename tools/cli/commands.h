@@ -9,6 +9,9 @@ namespace sealant::cli {
 Command root_command();
 
 Command prove_command();
+Command verify_command();
+Command params_command();
+Command gen_command();
 Command status_command();
 Command queue_command();
 Command metrics_command();

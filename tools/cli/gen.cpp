@@ -1,0 +1,279 @@
+// `sealant gen`: test parameters and witnesses with the shape of one of Filecoin's circuits.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+#include <format>
+#include <memory>
+
+#include "cuda/platform.h"
+#include "io/params_layout.h"
+#include "ipc/system.h"
+#include "ipc/witness/file.h"
+#include "prover/file_errors.h"
+#include "prover/formats.h"
+#include "prover/setup/output_file.h"
+#include "prover/setup/setup.h"
+#include "prover/setup/synthetic.h"
+#include "tools/cli/command.h"
+#include "tools/cli/interrupt.h"
+#include "tools/cli/output.h"
+
+namespace sealant::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace setup = prover::setup;
+
+struct Arguments {
+  std::string shape = "porep";
+  std::string log_domain;
+  std::string out;
+  std::uint32_t witnesses = 1;
+  std::uint64_t first_seed = 1;
+  bool no_params = false;
+  std::string full_width;
+  std::string backend = "auto";
+};
+
+/// A file that takes its name only once it is whole.
+class NewFile {
+ public:
+  explicit NewFile(std::string path)
+      : path_(std::move(path)),
+        partial_(std::format("{}.partial-{}", path_, getpid())),
+        fd_(ipc::open_file(partial_, O_RDWR | O_CREAT | O_EXCL, 0666)) {}
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile() { unlink(partial_.c_str()); }
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+
+  void finish() const {
+    if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
+      throw ipc::system_error("Cannot write " + printable(path_));
+    }
+  }
+
+ private:
+  std::string path_;
+  std::string partial_;
+  ipc::Fd fd_;
+};
+
+void write_small_file(const std::string& path, std::span<const std::byte> bytes) {
+  const NewFile file(path);
+  setup::OutputFile(file.fd(), printable(path), bytes.size()).write(0, bytes);
+  file.finish();
+}
+
+/// A number, with an optional prefix or suffix as people type them: "2^20", "1.5%".
+template <class Number>
+Number parse_number(std::string_view option, std::string_view text, std::string_view prefix,
+                    std::string_view suffix) {
+  const char* begin = text.data() + (text.starts_with(prefix) ? prefix.size() : 0);
+  const char* end = text.data() + text.size() - (text.ends_with(suffix) ? suffix.size() : 0);
+  Number number{};
+  const auto result = std::from_chars(begin, end, number);
+  if (result.ec == std::errc() && result.ptr == end) return number;
+  throw Error(Code::bad_argument,
+              std::format("{} takes a number, not \"{}\". See `sealant gen --help`.", option,
+                          printable(text)));
+}
+
+setup::CircuitShape choose_shape(const Arguments& args) {
+  const bool short_name = args.shape == "window" || args.shape == "winning";
+  setup::CircuitShape shape = setup::filecoin_shape(args.shape + (short_name ? "-post" : ""));
+  if (!args.log_domain.empty()) {
+    shape = scaled(shape, parse_number<unsigned>("--log-domain", args.log_domain, "2^", ""));
+  }
+  if (!args.full_width.empty()) {
+    shape.full_width_share = parse_number<double>("--full-width", args.full_width, "", "%") / 100;
+  }
+  return shape;
+}
+
+std::unique_ptr<prover::Platform> choose_platform(const std::string& backend) {
+  if (backend == "cpu") return prover::make_cpu_platform();
+  try {
+    return cuda::make_platform();
+  } catch (const Error& error) {
+    if (backend == "cuda" || error.code() != Code::no_device) throw;
+    std::fprintf(stderr,
+                 "sealant: using the CPU, as there is no usable GPU (--backend cuda says why).\n");
+    return prover::make_cpu_platform();
+  }
+}
+
+/// Another run's test parameters may be replaced, but nothing that could be real.
+void refuse_to_lose(const std::string& path) {
+  std::error_code unknown;
+  if (!fs::exists(path, unknown)) return;
+  try {
+    if (io::read_params_layout(io::File(fs::path(path))).insecure) return;
+  } catch (const io::FileError&) {
+    // Refused below, like any other file that is not ours.
+  }
+  throw Error(Code::bad_argument,
+              std::format("{} exists, and is not a whole file from `sealant gen`. Remove it, or "
+                          "choose another --out.",
+                          printable(path)));
+}
+
+class Generation {
+ public:
+  Generation(const Arguments& args, const Globals& globals)
+      : args_(args),
+        globals_(globals),
+        shape_(choose_shape(args)),
+        stem_((fs::path(args.out) / shape_.name).string()),
+        circuit_(setup::synthetic_circuit(shape_)) {}
+
+  void run() {
+    std::error_code error;
+    fs::create_directories(args_.out, error);
+    if (error)
+      throw ipc::system_error("Cannot make the folder " + printable(args_.out), error.value());
+    defer_interrupts();
+    describe();
+    if (!args_.no_params) write_params();
+    Json witnesses = Json::array();
+    for (std::uint32_t i = 0; i < args_.witnesses; ++i) witnesses.push(write_witness(i));
+    if (globals_.json) print_json(json_.set("witnesses", witnesses));
+  }
+
+ private:
+  void say(const std::string& line) const {
+    if (!globals_.json) print(line);
+  }
+
+  void say_written(const std::string& path, std::uint64_t since_ns, std::string_view note) const {
+    say(std::format("  {}  {} in {}{}", printable(path), format_bytes(fs::file_size(path)),
+                    format_duration(ipc::monotonic_ns() - since_ns), note));
+  }
+
+  void describe() {
+    const prover::SrsSizes& sizes = circuit_.sizes();
+    json_ = Json::object({{"shape", shape_.name},
+                          {"log_domain", shape_.log_domain()},
+                          {"rows", circuit_.shape().rows},
+                          {"inputs", sizes.ic},
+                          {"aux", sizes.l},
+                          {"a_points", sizes.a},
+                          {"b_points", sizes.b},
+                          {"full_width_percent", 100 * shape_.full_width_share},
+                          {"insecure", true}});
+    say(std::format(
+        "{} over 2^{}: {} rows, {} inputs with the one, {} aux values, {:g}% full-width",
+        shape_.name, shape_.log_domain(), circuit_.shape().rows, sizes.ic, sizes.l,
+        100 * shape_.full_width_share));
+  }
+
+  void write_params() {
+    const std::string path = stem_ + ".params";
+    const std::string vk_path = stem_ + ".vk";
+    refuse_to_lose(path);
+    const auto platform = choose_platform(args_.backend);
+    const std::uint64_t start_ns = ipc::monotonic_ns();
+    const NewFile params(path);
+    {
+      Progress bar("Making the SRS");
+      const auto progress = [&](std::uint64_t done, std::uint64_t total) {
+        bar.update(done, total);
+        return !interrupted();
+      };
+      setup::write_params(circuit_, *platform, params.fd(), printable(path),
+                          {.progress = progress});
+    }
+    params.finish();
+    write_small_file(vk_path, prover::with_srs_errors([&] {
+                       const io::File file(params.fd(), printable(path));
+                       std::vector<std::byte> key(io::read_key_layout(file).end());
+                       file.read(0, key);
+                       return key;
+                     }));
+    say_written(path, start_ns,
+                std::format(" ({}), and its .vk. {}", platform->name(),
+                            styled("INSECURE: anyone can forge proofs for it.", Style::warning)));
+    json_.set("params", path).set("vk", vk_path).set("backend", platform->name());
+    json_.set("params_ns", ipc::monotonic_ns() - start_ns);
+  }
+
+  Json write_witness(std::uint32_t index) const {
+    throw_if_interrupted();
+    const std::uint64_t seed = args_.first_seed + index;
+    const std::string path = std::format("{}-{}.witness", stem_, seed);
+    const std::string inputs_path = std::format("{}-{}.inputs", stem_, seed);
+    const std::uint64_t start_ns = ipc::monotonic_ns();
+    witness::FileWriter writer(path, circuit_.shape());
+    {
+      Progress bar(std::format("Making witness {} of {}", index + 1, args_.witnesses),
+                   Progress::Unit::items);
+      circuit_.write_witness(seed, writer, [&](std::uint64_t done, std::uint64_t total) {
+        bar.update(done, total);
+        return !interrupted();
+      });
+    }
+    const std::uint64_t bytes = writer.finish();
+    const std::vector<prover::Fr> inputs = circuit_.inputs(seed);
+    const std::string text = prover::format_inputs(std::span(inputs).subspan(1));
+    write_small_file(inputs_path, std::as_bytes(std::span(text)));
+    say_written(path, start_ns, ", and its .inputs");
+    return Json::object({{"seed", seed},
+                         {"witness", path},
+                         {"inputs", inputs_path},
+                         {"bytes", bytes},
+                         {"witness_ns", ipc::monotonic_ns() - start_ns}});
+  }
+
+  const Arguments& args_;
+  const Globals& globals_;
+  setup::CircuitShape shape_;
+  std::string stem_;
+  setup::Circuit circuit_;
+  Json json_;
+};
+
+}  // namespace
+
+Command gen_command() {
+  auto args = std::make_shared<Arguments>();
+  return {
+      .name = "gen",
+      .summary = "Make insecure test parameters and witnesses, shaped like Filecoin's",
+      .description =
+          "Writes SHAPE.params and SHAPE.vk, and SHAPE-SEED.witness and SHAPE-SEED.inputs for each "
+          "seed. The same options give the same parameters and values on any machine, so witnesses "
+          "can be added later. At full size the parameters take up to 57 GiB.",
+      .options =
+          {{.names = "--shape",
+            .value_name = "NAME",
+            .help = "The proof type to imitate",
+            .target = &args->shape,
+            .choices = {"porep", "snap", "window-post", "winning-post", "window", "winning"}},
+           {"--log-domain", "N", "Scale to 2^N rows, from 4 to 27; else as for a 32 GiB sector",
+            &args->log_domain},
+           {"-o,--out", "DIR", "The folder to write to; made if absent", &args->out, kRequired},
+           {"--witnesses", "N", "How many witnesses to make", &args->witnesses},
+           {"--first-seed", "N", "The first witness's seed; the others count on",
+            &args->first_seed},
+           {"--no-params", "", "Make only witnesses", &args->no_params},
+           {"--full-width", "PERCENT",
+            "The share of values that are not bits, in place of the shape's", &args->full_width},
+           {.names = "--backend",
+            .value_name = "NAME",
+            .help = "What computes the parameters' points",
+            .target = &args->backend,
+            .choices = {"auto", "cuda", "cpu"}}},
+      .examples =
+          {"sealant gen --shape porep --log-domain 16 --witnesses 10 --out test",
+           "sealant gen --shape porep --log-domain 16 --first-seed 11 --no-params --out test"},
+      .run = [args](const Globals& globals) {
+        Generation(*args, globals).run();
+        return Exit::yes;
+      }};
+}
+
+}  // namespace sealant::cli
