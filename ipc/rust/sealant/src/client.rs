@@ -1,0 +1,159 @@
+//! The calls that a program makes, and how they outlast a restart of the agent.
+
+use std::{
+    path::Path,
+    sync::{
+        atomic::{AtomicBool, Ordering},
+        Arc,
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    control::{Connection, Request},
+    job::Job,
+    witness::Witness,
+    Code, Config, Error, Partition, Proved, Result, Srs,
+};
+
+/// A job that has seen this many agents go, with no proof in between, may be what ends them.
+const MAX_FRUITLESS_LOSSES: u32 = 20;
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Reaches the agent. Each call has its own connection, so threads may share a client.
+///
+/// With no agent running, the first call fails at once. Once a call has reached one, calls wait up
+/// to [`Config::reconnect_timeout`] for it to return, and go on from where they were.
+#[derive(Clone, Debug)]
+pub struct Client {
+    config: Config,
+    has_met_agent: Arc<AtomicBool>,
+}
+
+impl Client {
+    /// Connects to nothing yet.
+    pub fn new(config: Config) -> Self {
+        Self { config, has_met_agent: Arc::default() }
+    }
+
+    /// A client with [`Config::from_env`].
+    pub fn from_env() -> Result<Self> {
+        Config::from_env().map(Self::new)
+    }
+
+    /// This client's settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The settings for later calls.
+    pub fn config_mut(&mut self) -> &mut Config {
+        &mut self.config
+    }
+
+    /// Opens a `.params` file and has the agent start loading it. Returns once its layout is
+    /// checked, so that the load runs beside the caller's synthesis.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Srs> {
+        let srs = Srs::open(path)?;
+        self.call(&Request::Preload { srs: &srs, wait: false })?;
+        Ok(srs)
+    }
+
+    /// Returns when the agent holds all of `srs` in memory.
+    pub fn wait_until_loaded(&self, srs: &Srs) -> Result<()> {
+        self.call(&Request::Preload { srs, wait: true })
+    }
+
+    /// Has the agent drop `srs` from memory as soon as no job uses it.
+    pub fn evict(&self, srs: &Srs) -> Result<()> {
+        Connection::open(&self.config)?.call(&Request::Evict { srs })
+    }
+
+    /// Proves partitions of one circuit. Each is packed while the earlier ones are proved.
+    pub fn prove<W: Witness>(
+        &self,
+        srs: &Srs,
+        partitions: impl IntoIterator<Item = Partition<W>, IntoIter: ExactSizeIterator>,
+    ) -> Result<Proved> {
+        let partitions = partitions.into_iter();
+        self.prove_as_ready(srs, partitions.len(), partitions.enumerate().map(Ok))
+    }
+
+    /// Proves `count` partitions that come in any order, each with its index. The iterator may
+    /// wait for the next one to be made; its first error ends the job.
+    pub fn prove_as_ready<W: Witness>(
+        &self,
+        srs: &Srs,
+        count: usize,
+        partitions: impl IntoIterator<Item = Result<(usize, Partition<W>)>>,
+    ) -> Result<Proved> {
+        let mut job = Job::new(&self.config, srs, count, partitions.into_iter());
+        let mut outage = Outage::default();
+        while !job.is_complete() {
+            let before = job.progress();
+            let Err(error) = self.connect().and_then(|connection| job.run(connection)) else {
+                break;
+            };
+            let after = job.progress();
+            if after.proofs > before.proofs {
+                outage.losses = 0;
+            }
+            if after.openings > before.openings {
+                outage = Outage { since: None, losses: outage.losses + 1 };
+            }
+            self.wait_out(&mut outage, error)?;
+            job.stopwatch.lap("reconnect");
+        }
+        let proved = job.finish();
+        if self.config.print_timings {
+            eprint!("{}", proved.timings);
+        }
+        Ok(proved)
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let connection = Connection::open(&self.config);
+        if connection.as_ref().map_or_else(|error| error.code() == Code::CONNECTION_LOST, |_| true)
+        {
+            self.has_met_agent.store(true, Ordering::Relaxed);
+        }
+        connection
+    }
+
+    fn call(&self, request: &Request) -> Result<()> {
+        let mut outage = Outage::default();
+        while let Err(error) = self.connect().and_then(|mut connection| connection.call(request)) {
+            self.wait_out(&mut outage, error)?;
+        }
+        Ok(())
+    }
+
+    /// Pauses if a new agent could cure `error` and there is time left. Otherwise returns it.
+    fn wait_out(&self, outage: &mut Outage, error: Error) -> Result<()> {
+        let curable = [Code::NO_AGENT, Code::CONNECTION_LOST, Code::DRAINING, Code::DEVICE_LOST];
+        if !curable.contains(&error.code()) || !self.has_met_agent.load(Ordering::Relaxed) {
+            return Err(error);
+        }
+        let timeout = self.config.reconnect_timeout;
+        let cause = error.message();
+        let message = if outage.losses >= MAX_FRUITLESS_LOSSES {
+            format!("{cause}; this job has lost its agent {} times: read its log", outage.losses)
+        } else if outage.since.get_or_insert_with(Instant::now).elapsed() >= timeout {
+            format!("{cause}; waited {timeout:?} for it (SEALANT_RECONNECT_TIMEOUT)")
+        } else {
+            thread::sleep(RETRY_INTERVAL);
+            return Ok(());
+        };
+        let was_cut_off = outage.losses > 0 && error.code() == Code::NO_AGENT;
+        Err(Error::new(if was_cut_off { Code::CONNECTION_LOST } else { error.code() }, message))
+    }
+}
+
+/// The time without a working agent.
+#[derive(Default)]
+struct Outage {
+    since: Option<Instant>,
+    /// Agents that took the job and went, since its last proof.
+    losses: u32,
+}

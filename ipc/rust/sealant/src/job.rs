@@ -1,0 +1,260 @@
+//! One call's partitions on their way through an agent: lease, pack, submit, collect.
+
+use std::{os::fd::OwnedFd, time::Instant};
+
+use crate::{
+    control::{Connection, Reply, Request},
+    lease::{Lease, Segment},
+    timings::Stopwatch,
+    witness::{Scalar, Witness},
+    Code, Config, Error, Phase, Priority, Result, Srs, Timings,
+};
+
+/// One proof to make.
+#[derive(Clone, Debug)]
+pub struct Partition<W> {
+    /// The circuit's values.
+    pub witness: W,
+    /// Blinds A. Random for a zero-knowledge proof; may be zero.
+    pub r: Scalar,
+    /// Blinds B, likewise.
+    pub s: Scalar,
+}
+
+/// A Groth16 proof that has passed the pairing check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// A, B and C as affine Montgomery coordinates, in blst's layout.
+    pub affine: [u8; 384],
+    /// A, B and C compressed, as bellperson writes a proof.
+    pub compressed: [u8; 192],
+}
+
+/// The result of a job.
+#[derive(Clone, Debug)]
+pub struct Proved {
+    /// In the order of the partitions.
+    pub proofs: Vec<Proof>,
+    /// Where the time went.
+    pub timings: Timings,
+}
+
+/// A witness is kept until its proof is here, so that a new agent can be given it.
+enum Slot<W> {
+    Awaited,
+    Unproved(Partition<W>),
+    Proved(Box<Proof>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    /// Agents that have taken the job.
+    pub openings: usize,
+    pub proofs: usize,
+}
+
+/// What lasts across connections.
+pub(crate) struct Job<'a, W, I> {
+    config: &'a Config,
+    srs: &'a Srs,
+    source: I,
+    slots: Vec<Slot<W>>,
+    progress: Progress,
+    started: Instant,
+    agent_phases: Vec<Phase>,
+    pub stopwatch: Stopwatch,
+}
+
+/// The job as one agent knows it. That agent numbers the partitions in the order of submission.
+struct Attempt {
+    connection: Connection,
+    job_id: u64,
+    /// The slot of each submitted partition.
+    submitted: Vec<usize>,
+}
+
+impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, W, I> {
+    pub fn new(config: &'a Config, srs: &'a Srs, count: usize, source: I) -> Self {
+        Self {
+            config,
+            srs,
+            source,
+            slots: (0..count).map(|_| Slot::Awaited).collect(),
+            progress: Progress::default(),
+            started: Instant::now(),
+            agent_phases: Vec::new(),
+            stopwatch: Stopwatch::start(),
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.progress.proofs == self.slots.len()
+    }
+
+    /// Has this agent prove all that is still unproved.
+    pub fn run(&mut self, connection: Connection) -> Result<()> {
+        let unproved = self.slots.len() - self.progress.proofs;
+        let mut attempt = self.open(connection, unproved)?;
+        self.stopwatch.lap("connect");
+
+        let held = (0..self.slots.len()).filter(|&i| matches!(self.slots[i], Slot::Unproved(_)));
+        for index in held.collect::<Vec<_>>() {
+            self.submit(&mut attempt, index)?;
+        }
+        while attempt.submitted.len() < unproved {
+            let index = self.take_from_source()?;
+            self.stopwatch.lap("wait for witness");
+            self.submit(&mut attempt, index)?;
+        }
+
+        let last = self.receive(&mut attempt);
+        self.stopwatch.lap("wait for proofs");
+        match last {
+            Ok((Reply::JobResult { phases }, _)) if self.is_complete() => {
+                self.agent_phases = phases
+            }
+            Ok((other, _)) => return Err(other.out_of_turn()),
+            Err(_) if self.is_complete() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Proved {
+        let proofs = self.slots.into_iter().filter_map(|slot| match slot {
+            Slot::Proved(proof) => Some(*proof),
+            _ => None,
+        });
+        let timings = Timings { client: self.stopwatch.phases, agent: self.agent_phases };
+        Proved { proofs: proofs.collect(), timings }
+    }
+
+    fn open(&mut self, mut connection: Connection, partitions: usize) -> Result<Attempt> {
+        let priority = match self.config.priority {
+            Priority::Infer => Priority::of_file(self.srs.name()),
+            chosen => chosen,
+        };
+        // Zero means no deadline, so one that has passed is sent as one millisecond.
+        let deadline_ms = self.config.deadline.map_or(0, |deadline| {
+            deadline.saturating_sub(self.started.elapsed()).as_millis().clamp(1, u64::MAX.into())
+                as u64
+        });
+        let partitions = u32::try_from(partitions).unwrap_or(u32::MAX);
+        connection.send(&Request::OpenJob { srs: self.srs, partitions, priority, deadline_ms })?;
+        match connection.receive()?.0 {
+            Reply::JobOpened { job_id } => {
+                self.progress.openings += 1;
+                Ok(Attempt { connection, job_id, submitted: Vec::new() })
+            }
+            other => Err(other.out_of_turn()),
+        }
+    }
+
+    fn take_from_source(&mut self) -> Result<usize> {
+        let count = self.slots.len();
+        let misuse = || {
+            let message = format!("a job of {count} partitions needs each index below that once");
+            Error::new(Code::BAD_ARGUMENT, message)
+        };
+        let (index, partition) = self.source.next().ok_or_else(misuse)??;
+        let slot = self.slots.get_mut(index).filter(|slot| matches!(slot, Slot::Awaited));
+        *slot.ok_or_else(misuse)? = Slot::Unproved(partition);
+        Ok(index)
+    }
+
+    fn unproved(&self, index: usize) -> &Partition<W> {
+        match &self.slots[index] {
+            Slot::Unproved(partition) => partition,
+            _ => unreachable!("only a submitted partition is proved"),
+        }
+    }
+
+    /// A lease never grows. Where the estimate was too low, packing goes on to count the bytes, and
+    /// a second lease is taken for exactly those.
+    fn submit(&mut self, attempt: &mut Attempt, index: usize) -> Result<()> {
+        let pool = attempt.connection.pool;
+        let Partition { ref witness, r, s } = *self.unproved(index);
+        let shape = witness.shape()?;
+        let mut segments = pool.segments_for(witness.estimate_bytes(pool.block_values()));
+        self.stopwatch.lap("pack");
+        loop {
+            segments = segments.min(pool.max_lease_segments).max(1);
+            let (lease_id, lease) = self.lease(attempt, segments)?;
+            self.stopwatch.lap("wait for segments");
+            self.unproved(index).witness.write(&lease);
+            let fill = lease.finish();
+            self.stopwatch.lap("pack");
+
+            if !fill.overflowed {
+                let (job_id, used_bytes) = (attempt.job_id, &fill.used_bytes[..]);
+                let partition = attempt.submitted.len() as u32;
+                attempt.submitted.push(index);
+                let submit = Request::SubmitPartition {
+                    job_id,
+                    partition,
+                    lease_id,
+                    used_bytes,
+                    shape,
+                    r,
+                    s,
+                };
+                return attempt.connection.send(&submit);
+            }
+            if segments >= pool.max_lease_segments {
+                let message = format!(
+                    "partition {index} packs to {} MiB, and the agent lends at most {} MiB: \
+                     raise its --pool-size",
+                    fill.wanted_bytes.div_ceil(1 << 20),
+                    (segments * pool.segment_bytes) >> 20
+                );
+                return Err(Error::new(Code::OUT_OF_MEMORY, message));
+            }
+            attempt.connection.send(&Request::ReleaseLease { lease_id })?;
+            segments = pool.segments_for(fill.wanted_bytes).max(segments + 1);
+        }
+    }
+
+    fn lease(&mut self, attempt: &mut Attempt, segments: usize) -> Result<(u64, Lease)> {
+        let (job_id, pool) = (attempt.job_id, attempt.connection.pool);
+        attempt.connection.send(&Request::Lease { job_id, segments: segments as u32 })?;
+        let mut mapped = Vec::new();
+        loop {
+            let (reply, descriptors) = self.receive(attempt)?;
+            let expected = (segments, mapped.len(), descriptors.len());
+            match reply {
+                Reply::LeaseGranted { lease_id, total, first, count }
+                    if (total, first, count) == expected =>
+                {
+                    for descriptor in descriptors {
+                        mapped.push(Segment::map(descriptor, pool.segment_bytes)?);
+                    }
+                    if mapped.len() >= segments {
+                        return Ok((lease_id, Lease::new(mapped, pool, self.config.pack_threads)));
+                    }
+                }
+                other => return Err(other.out_of_turn()),
+            }
+        }
+    }
+
+    /// The next message that is no proof. Proofs go to their slots, which frees their witnesses.
+    fn receive(&mut self, attempt: &mut Attempt) -> Result<(Reply, Vec<OwnedFd>)> {
+        loop {
+            let is_due = |partition: usize| {
+                let index = attempt.submitted.get(partition);
+                index.is_some_and(|&index| matches!(self.slots[index], Slot::Unproved(_)))
+            };
+            match attempt.connection.receive()? {
+                (Reply::PartitionProved { partition, proof }, _) if is_due(partition) => {
+                    self.slots[attempt.submitted[partition]] = Slot::Proved(proof);
+                    self.progress.proofs += 1;
+                }
+                other => return Ok(other),
+            }
+        }
+    }
+}

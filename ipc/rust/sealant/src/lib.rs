@@ -1,0 +1,41 @@
+//! Client for Sealant, a Groth16 prover service for BLS12-381.
+//!
+//! A witness is packed into shared memory that the agent lends; only small control messages cross
+//! the socket. Every proof that comes back has passed the pairing check.
+//!
+//! ```no_run
+//! use sealant::{witness::Vectors, Client, Partition};
+//!
+//! let client = Client::from_env()?;
+//! let srs = client.load("porep.params")?;
+//! let witness = Vectors::read("witness-1.witness")?;
+//! let (r, s) = ([0; 4], [0; 4]);
+//! let proved = client.prove(&srs, [Partition { witness: witness.slices(), r, s }])?;
+//! println!("{:02x?}\n{}", proved.proofs[0].compressed, proved.timings);
+//! # Ok::<(), sealant::Error>(())
+//! ```
+#![warn(missing_docs)]
+
+mod client;
+mod config;
+mod control;
+mod error;
+mod job;
+mod lease;
+mod parallel;
+mod priority;
+#[cfg(feature = "test-setup")]
+pub mod setup;
+mod srs;
+#[cfg(feature = "synthesis")]
+pub mod synthesis;
+mod timings;
+pub mod witness;
+
+pub use client::Client;
+pub use config::Config;
+pub use error::{Code, Error, Result};
+pub use job::{Partition, Proof, Proved};
+pub use priority::Priority;
+pub use srs::Srs;
+pub use timings::{Phase, Timings};

@@ -1,0 +1,83 @@
+//! The classes of work, and how Filecoin's file names tell them apart.
+
+use std::str::FromStr;
+
+use crate::{Code, Error};
+
+/// A job's class. A greater one is more urgent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// Taken from the name of the parameter file, else left to the agent.
+    #[default]
+    Infer = 0,
+    /// PoRep and SnapDeals.
+    Bulk = 1,
+    /// Due within its 30-minute deadline.
+    WindowPost = 2,
+    /// Due within seconds.
+    WinningPost = 3,
+}
+
+/// How the circuit hash in a file name starts, for sectors of 2 KiB to 64 GiB.
+const WINNING_HASHES: [&str; 5] = ["3ea05428", "50c7368d", "7d739b8c", "559e581f", "b6209862"];
+const WINDOW_HASHES: [&str; 5] = ["0170db1f", "5294475d", "0cfb4f17", "0377ded6", "2627e400"];
+
+impl Priority {
+    /// The class of the circuit that Filecoin keeps under this name; `Infer` for other names.
+    pub fn of_file(name: &str) -> Self {
+        let hash = name.rsplit('-').next().unwrap_or_default();
+        let is_post = |hashes: [&str; 5]| {
+            name.contains("proof-of-spacetime-fallback")
+                && hashes.iter().any(|start| hash.starts_with(start))
+        };
+        if name.contains("stacked-proof-of-replication") || name.contains("empty-sector-update") {
+            Self::Bulk
+        } else if is_post(WINNING_HASHES) {
+            Self::WinningPost
+        } else if is_post(WINDOW_HASHES) {
+            Self::WindowPost
+        } else {
+            Self::Infer
+        }
+    }
+}
+
+impl FromStr for Priority {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.trim().to_ascii_lowercase().replace(['_', '-'], "").as_str() {
+            "auto" | "infer" => Ok(Self::Infer),
+            "bulk" => Ok(Self::Bulk),
+            "windowpost" => Ok(Self::WindowPost),
+            "winningpost" => Ok(Self::WinningPost),
+            _ => Err(Error::new(
+                Code::BAD_ARGUMENT,
+                format!("{text:?} is no priority: use auto, bulk, window_post or winning_post"),
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn file_names_give_the_class() {
+        let post = |hash| format!("v28-proof-of-spacetime-fallback-merkletree-8-8-0-{hash}.params");
+        assert_eq!(Priority::of_file(&post("559e581f022bb4e4")), Priority::WinningPost);
+        assert_eq!(Priority::of_file(&post("0377ded656c6f524")), Priority::WindowPost);
+        assert_eq!(Priority::of_file(&post("aa559e581f")), Priority::Infer);
+        assert_eq!(Priority::of_file("v28-empty-sector-update-3ea05428.params"), Priority::Bulk);
+        assert_eq!(Priority::of_file("mine-3ea05428.params"), Priority::Infer);
+    }
+
+    #[test]
+    fn names_are_read_as_people_type_them() {
+        for text in ["winning_post", "WinningPoSt", " winning-post\r"] {
+            assert_eq!(text.parse(), Ok(Priority::WinningPost));
+        }
+        assert_eq!("urgent".parse::<Priority>().unwrap_err().code(), Code::BAD_ARGUMENT);
+    }
+}

@@ -1,0 +1,53 @@
+//! How a client names proving parameters.
+
+use std::{
+    fs::OpenOptions,
+    os::{
+        fd::{AsFd, BorrowedFd, OwnedFd},
+        unix::fs::OpenOptionsExt,
+    },
+    path::Path,
+    sync::Arc,
+};
+
+use crate::{Code, Error, Result};
+
+/// Names a `.params` file. It holds no state of the agent's, so it outlives the agent's restart.
+#[derive(Clone, Debug)]
+pub struct Srs {
+    name: String,
+    file: Option<Arc<OwnedFd>>,
+}
+
+impl Srs {
+    /// Opens the file. The agent reads it through this descriptor and needs no access to the path.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let failed = |cause| Error::io(format_args!("open parameters {}", path.display()), &cause);
+        // Opening a pipe would otherwise wait for its writer.
+        let mut options = OpenOptions::new();
+        let file = options.read(true).custom_flags(libc::O_NONBLOCK).open(path).map_err(failed)?;
+        if !file.metadata().map_err(failed)?.is_file() {
+            let message = format!("{} is not a regular file: name a .params file", path.display());
+            return Err(Error::new(Code::BAD_ARGUMENT, message));
+        }
+        // SAFETY: the descriptor is open, and this only clears its status flags.
+        unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(&file), libc::F_SETFL, 0) };
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, file: Some(Arc::new(file.into())) })
+    }
+
+    /// A bare file name in the agent's own params folder.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), file: None }
+    }
+
+    /// The file's name, without its folder.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.file.as_ref().map(|file| file.as_fd())
+    }
+}
