@@ -1,0 +1,21 @@
+#include "agent/context.h"
+
+#include <algorithm>
+
+#include "agent/system/log.h"
+
+namespace sealant::agent {
+
+void Context::note_fallback(const std::string& kind, const std::string& reason) {
+  if (std::ranges::count(status.fallbacks, kind, &ipc::queue::Fallback::kind) != 0) return;
+  log::warn("fall-back to {}: {}", kind, reason);
+  status.fallbacks.push_back({kind, reason});
+}
+
+void Context::note_problem(const std::string& subject, const Error& error, JobId job) {
+  log::error("{}: {} [{}]", subject, error.what(), name(error.code()));
+  status.record(
+      ipc::queue::Problem{ipc::monotonic_ns(), job, std::string(name(error.code())), error.what()});
+}
+
+}  // namespace sealant::agent

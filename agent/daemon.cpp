@@ -1,0 +1,298 @@
+#include "agent/daemon.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <future>
+
+#include "agent/runtime_folder.h"
+#include "agent/service.h"
+#include "agent/system/host.h"
+#include "agent/system/log.h"
+#include "agent/system/systemd.h"
+#include "cuda/platform.h"
+#include "ipc/metrics/metrics.h"
+#include "ipc/runtime_dir.h"
+#include "ipc/text.h"
+#include "tools/version/version.h"
+
+namespace sealant::agent {
+namespace {
+
+constexpr Nanoseconds kTick = 200 * kMillisecond;
+constexpr Nanoseconds kPoll = 5 * kMillisecond;
+/// The queue file is written at most this often, and in at most a twentieth of the loop's time.
+constexpr Nanoseconds kPublishInterval = 10 * kMillisecond;
+constexpr int kPublishShare = 20;
+
+/// Blocks the signals first, so that every later thread has them blocked too.
+ipc::Fd open_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  ipc::Fd fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd) throw ipc::system_error("cannot receive signals");
+  return fd;
+}
+
+/// What the descriptor limit leaves for clients, beside the segments, their loans and our own.
+std::size_t most_connections(std::uint64_t descriptors, const HostPlan& host) {
+  const std::uint64_t own = (2 * host.segments) + 64;
+  if (descriptors < own + 16) {
+    throw Error(Code::limit_exceeded,
+                text("a pool of {} segments needs {} descriptors and the limit is {}: raise it "
+                     "with `ulimit -n` or LimitNOFILE",
+                     host.segments, own + 16, descriptors));
+  }
+  return (descriptors - own) / 2;
+}
+
+class Daemon {
+ public:
+  Daemon(CommandLine command_line, Config config, const PlatformWrapper& wrap);
+  void serve();
+
+ private:
+  void choose_platform();
+  void while_beating(const Action& work);
+  void on_signal();
+  void reload_config();
+  void tick(Nanoseconds elapsed);
+  void publish();
+  void tell_systemd();
+  [[nodiscard]] bool should_stop();
+
+  CommandLine command_line_;
+  ipc::Fd signals_ = open_signals();
+  Context context_;
+  std::optional<RuntimeFolder> folder_;
+  std::optional<ipc::metrics::Endpoint> metrics_;
+  std::optional<Service> service_;
+  Nanoseconds stop_at_ = kNever;
+  Nanoseconds next_publish_ = 0;
+  bool folder_broken_ = false;
+  std::string status_line_;
+};
+
+Daemon::Daemon(CommandLine command_line, Config config, const PlatformWrapper& wrap)
+    : command_line_(std::move(command_line)), context_{std::move(config)} {
+  ipc::queue::Snapshot& status = context_.status;
+  status.version = version::line();
+  status.pid = getpid();
+  status.started_at_ns = status.taken_at_ns = ipc::monotonic_ns();
+  const std::uint64_t descriptors = raise_limits();
+  folder_.emplace(context_.config, status);
+  log::info("sealantd {} starts in {}", status.version, folder_->path());
+  context_.state_dir =
+      context_.config.state_dir.empty() ? folder_->path() : context_.config.state_dir;
+
+  const Outcome failure = attempt([&] {
+    if (const std::string& address = context_.config.metrics_listen; !address.empty()) {
+      metrics_.emplace(address, ipc::queue_path(folder_->path()));
+      log::info("metrics are on port {}", metrics_->port());
+    }
+    context_.host = plan_host(context_.config, read_host_facts());
+    const std::size_t connections = most_connections(descriptors, context_.host);
+    while_beating([&] {
+      choose_platform();
+      if (wrap) context_.platform = wrap(std::move(context_.platform));
+      const auto workers = plan_workers(context_.config, context_.platform->devices());
+      if (const auto node = common_numa_node(workers); node && prefer_numa_node(*node)) {
+        log::info("host memory comes from NUMA node {}, where the GPUs are", *node);
+      }
+      service_.emplace(context_, workers, connections);
+    });
+  });
+  if (!failure) return;
+  // So that `sealant status` can say why the agent is not there.
+  status.record(ipc::queue::Problem{ipc::monotonic_ns(), 0, std::string(name(failure->code())),
+                                    failure->what()});
+  folder_->queue().publish(status);
+  folder_->queue().mark_stopped();
+  throw Error(*failure);
+}
+
+void Daemon::choose_platform() {
+  const std::string& backend = context_.config.backend;
+  if (backend != "cpu") {
+    try {
+      context_.platform = cuda::make_platform();
+    } catch (const Error& error) {
+      if (backend == "cuda") throw;
+      context_.note_fallback("cpu", error.what());
+    }
+  }
+  if (!context_.platform) context_.platform = prover::make_cpu_platform();
+  context_.status.backend = context_.platform->name();
+}
+
+/// Runs `work` on another thread, which has the context to itself, and keeps the heartbeat going.
+void Daemon::while_beating(const Action& work) {
+  std::future<void> done = std::async(std::launch::async, work);
+  while (done.wait_for(std::chrono::nanoseconds(kTick)) != std::future_status::ready) {
+    folder_->queue().heartbeat();
+    systemd::feed_watchdog();
+  }
+  done.get();
+}
+
+void Daemon::serve() {
+  context_.loop.watch(signals_.get(), [this] { on_signal(); });
+  service_->apply_config();
+  service_->listen(folder_->take_listener());
+  Nanoseconds last_tick = ipc::monotonic_ns();
+  bool changed = true;
+  while (true) {
+    Nanoseconds now = ipc::monotonic_ns();
+    if (now >= last_tick + kTick) {
+      // A process that was suspended has not seen its devices hang.
+      tick(std::min(now - std::exchange(last_tick, now), 2 * kTick));
+      changed = true;
+    }
+    service_->advance();
+    if (!context_.status.ready && !service_->preloading()) {
+      context_.status.ready = true;
+      publish();
+      log::info("ready");
+      systemd::notify("READY=1");
+    }
+    if (should_stop()) break;
+    if (changed && now >= next_publish_) {
+      publish();
+      changed = false;
+    }
+
+    now = ipc::monotonic_ns();
+    Nanoseconds wake = last_tick + kTick;
+    if (changed) wake = std::min(wake, next_publish_);
+    if (service_->polling()) wake = std::min(wake, now + kPoll);
+    changed = context_.loop.turn(wake - std::min(wake, now)) || changed;
+  }
+  publish();
+  while_beating([this] { service_.reset(); });
+  folder_->queue().mark_stopped();
+  log::info("stopped");
+}
+
+bool Daemon::should_stop() {
+  if (const Outcome& fatal = service_->fatal()) {
+    context_.note_problem("exiting, to be restarted", *fatal);
+    publish();
+    // A thread may be stuck in the driver, so nothing is unwound. Clients reconnect and resubmit.
+    std::_Exit(kExitRestart);
+  }
+  if (stop_at_ == kNever || (service_->open_jobs() != 0 && ipc::monotonic_ns() < stop_at_)) {
+    return false;
+  }
+  service_->fail_all_jobs(Error(Code::draining, "the agent stopped before the job was proved"));
+  return true;
+}
+
+void Daemon::on_signal() {
+  signalfd_siginfo signal{};
+  while (read(signals_.get(), &signal, sizeof(signal)) == sizeof(signal)) {
+    if (signal.ssi_signo == SIGHUP) {
+      reload_config();
+    } else if (stop_at_ != kNever) {
+      stop_at_ = 0;
+    } else {
+      stop_at_ = ipc::monotonic_ns() + context_.config.drain_timeout;
+      service_->begin_stop();
+      systemd::notify("STOPPING=1");
+      log::info("stopping: {} open jobs get {} to finish, or until a second signal",
+                service_->open_jobs(), write_time(context_.config.drain_timeout));
+    }
+  }
+}
+
+void Daemon::reload_config() {
+  const bool announced = context_.status.ready && stop_at_ == kNever;
+  if (announced)
+    systemd::notify(text("RELOADING=1\nMONOTONIC_USEC={}", ipc::monotonic_ns() / 1000));
+  const Outcome failure = attempt([this] {
+    const Config fresh = load_config(command_line_);
+    log::configure(fresh.log_level, fresh.log_file);
+    for (const std::string& key : reload(context_.config, fresh)) {
+      log::warn("{} has changed, which takes effect only after a restart", key);
+    }
+    service_->apply_config();
+    log::info("reloaded the settings");
+  });
+  if (failure) context_.note_problem("the settings stay as they were", *failure);
+  if (announced) systemd::notify("READY=1");
+}
+
+void Daemon::tick(Nanoseconds elapsed) {
+  service_->tick(elapsed);
+  tell_systemd();
+  const Outcome failure = attempt([this] {
+    if (!folder_->repair(context_.status)) return;
+    log::warn("files in {} were deleted, and have been made again", folder_->path());
+  });
+  if (ipc::Fd listener = folder_->take_listener()) service_->listen(std::move(listener));
+  if (failure && !folder_broken_) {
+    context_.note_problem("cannot restore " + folder_->path(), *failure);
+    // Another agent serves the folder now, and needs the devices.
+    if (failure->code() == Code::in_use && stop_at_ == kNever) kill(getpid(), SIGTERM);
+  }
+  folder_broken_ = failure.has_value();
+}
+
+void Daemon::publish() {
+  const Nanoseconds start = ipc::monotonic_ns();
+  service_->describe();
+  context_.status.taken_at_ns = start;
+  folder_->queue().publish(context_.status);
+  next_publish_ = start + std::clamp((ipc::monotonic_ns() - start) * kPublishShare,
+                                     kPublishInterval, 2 * kTick);
+}
+
+void Daemon::tell_systemd() {
+  systemd::feed_watchdog();
+  const ipc::queue::Snapshot& status = context_.status;
+  std::uint64_t loaded = 0;
+  for (const ipc::queue::Srs& srs : status.srs) loaded += srs.loaded_bytes;
+  const char* state = status.ready ? "Serving" : "Preloading";
+  std::string line = text("STATUS={} on {}: {} jobs open, {} partitions proved, {} of SRS loaded",
+                          status.draining ? "Draining" : state, status.backend, status.jobs.size(),
+                          status.totals.partitions, format_bytes(loaded));
+  if (line == status_line_) return;
+  // A preload that makes progress may take as long as it needs.
+  systemd::notify(status.ready ? line : line + "\nEXTEND_TIMEOUT_USEC=120000000");
+  status_line_ = std::move(line);
+}
+
+}  // namespace
+
+int run_daemon(int argc, const char* const* argv, const PlatformWrapper& wrap) {
+  const Outcome failure = attempt([&] {
+    const CommandLine line = parse_command_line(argc, argv);
+    if (!line.answer.empty()) {
+      std::fputs(line.answer.c_str(), stdout);
+      return;
+    }
+    Config config = load_config(line);
+    if (line.check_config) {
+      const HostPlan host = plan_host(config, read_host_facts());
+      const std::string sizes =
+          text("\n# On this machine now: a host budget of {}, and a pool of {} x {} in {} pages.\n",
+               format_bytes(host.budget_bytes), host.segments, format_bytes(host.segment_bytes),
+               host.huge_page_bytes != 0 ? "huge" : "small");
+      std::fputs((describe(config) + sizes).c_str(), stdout);
+      return;
+    }
+    log::configure(config.log_level, config.log_file);
+    Daemon(line, std::move(config), wrap).serve();
+  });
+  if (!failure) return 0;
+  const Code code = failure->code();
+  log::error("{} [{}]", failure->what(), name(code));
+  return code == Code::bad_argument || code == Code::in_use ? 2 : 1;
+}
+
+}  // namespace sealant::agent

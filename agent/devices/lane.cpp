@@ -1,0 +1,185 @@
+#include "agent/devices/lane.h"
+
+#include <algorithm>
+
+#include "agent/format.h"
+
+namespace sealant::agent {
+namespace {
+
+Stage stage_of(prover::Phase phase) {
+  static_assert(static_cast<int>(Stage::bit_sums) - static_cast<int>(Stage::bases) ==
+                static_cast<int>(prover::Phase::bit_sums));
+  return static_cast<Stage>(static_cast<int>(Stage::bases) + static_cast<int>(phase));
+}
+
+}  // namespace
+
+Lane::Lane(LaneIndex index, prover::Backend& backend, Board& board, Loop& loop,
+           LaneListener& listener)
+    : index_(index),
+      backend_(backend),
+      board_(board),
+      loop_(loop),
+      listener_(listener),
+      thread_([this] { serve(); }) {}
+
+void Lane::serve() {
+  name_this_thread(text("lane {}", index_));
+  Lock lock(board_.mutex);
+  while (!board_.stopping) {
+    if (const auto first = board_.dispatcher.begin(index_)) {
+      prove(lock, *first);
+    } else if (state().to_prepare) {
+      prepare(lock);
+    } else {
+      board_.changed.wait(lock);
+    }
+  }
+}
+
+Outcome Lane::use_backend(Lock& lock, const Action& use) {
+  const bool forget = std::exchange(state().to_forget, false);
+  origin_ = {index_, state().generation};
+  state().in_backend = true;
+  ++state().steps;
+  lock.unlock();
+  Outcome outcome = attempt([&] {
+    if (forget) {
+      resident_srs_ = 0;
+      backend_.forget();
+    }
+    use();
+  });
+  lock.lock();
+  state().in_backend = false;
+  state().stage = Stage::queue;
+  state().job = 0;
+  return outcome;
+}
+
+void Lane::prove(Lock& lock, Dispatcher::Assignment first) {
+  const std::shared_ptr<const prover::Srs> srs = board_.offers.at(first.lease).second.srs;
+  state().to_prepare.reset();
+  first_ = hold(first);
+  yielded_ = false;
+  BusyClock& busy = board_.busy[state().worker];
+  busy.start(ipc::monotonic_ns());
+  const Outcome failure = use_backend(lock, [&] { backend_.prove(*srs, *this); });
+  busy.stop(ipc::monotonic_ns());
+  resident_srs_ = failure || yielded_ ? 0 : srs->id;
+
+  held_.clear();
+  in_phase_.clear();
+  const std::vector<LeaseId> unreported = board_.dispatcher.end(index_);
+  board_.changed.notify_all();
+  loop_.post([&listener = listener_, unreported, failure, origin = origin_] {
+    if (failure) {
+      listener.broke(unreported, origin, *failure);
+    } else {
+      for (const LeaseId lease : unreported) listener.dropped(lease);
+    }
+  });
+}
+
+void Lane::prepare(Lock& lock) {
+  const std::shared_ptr<const prover::Srs> srs = state().to_prepare;
+  state().stage = Stage::bases;
+  const Outcome failure = use_backend(lock, [&] {
+    if (resident_srs_ != srs->id) backend_.prepare(*srs);
+  });
+  resident_srs_ = failure ? 0 : srs->id;
+  if (state().to_prepare == srs) state().to_prepare.reset();
+  // Also wakes the loop, where a preload may be waiting for this.
+  loop_.post([&listener = listener_, failure, origin = origin_] {
+    if (failure) listener.broke({}, origin, *failure);
+  });
+}
+
+const prover::Partition* Lane::hold(Dispatcher::Assignment assignment) {
+  auto [job, offer] = std::move(board_.offers.extract(assignment.lease).mapped());
+  prover::Partition* partition = offer.partition.get();
+  partition->ends_batch = assignment.ends_batch;
+  held_[partition] = {assignment.lease, job, std::move(offer.partition)};
+  return partition;
+}
+
+const prover::Partition* Lane::next() {
+  if (first_ != nullptr) return std::exchange(first_, nullptr);
+  const Lock lock(board_.mutex);
+  if (board_.stopping || state().to_forget) return nullptr;
+  const auto assignment = board_.dispatcher.next(index_);
+  return assignment ? hold(*assignment) : nullptr;
+}
+
+bool Lane::checkpoint() {
+  using enum Dispatcher::Advice;
+  Lock lock(board_.mutex);
+  ++state().steps;
+  const auto advice = [this] { return board_.stopping ? yield : board_.dispatcher.advise(index_); };
+  if (advice() == pause) {
+    loop_.post([&listener = listener_] { listener.preempted(); });
+    announce(in_phase_, Stage::paused);
+    state().in_backend = false;
+    board_.changed.wait(lock, [&] { return advice() != pause; });
+    state().in_backend = true;
+    announce(in_phase_, state().stage);
+  }
+  if (advice() != yield) return true;
+  if (!std::exchange(yielded_, true) && board_.dispatcher.outranked(index_)) {
+    loop_.post([&listener = listener_] { listener.preempted(); });
+  }
+  return false;
+}
+
+void Lane::announce(const std::vector<LeaseId>& leases, Stage stage) {
+  loop_.post([&listener = listener_, leases, stage, lane = index_, at = ipc::monotonic_ns()] {
+    for (const LeaseId lease : leases) listener.entered(lease, stage, lane, at);
+  });
+}
+
+void Lane::entered(prover::Phase phase, std::span<const prover::Partition* const> partitions) {
+  std::vector<LeaseId> leases;
+  JobId job = 0;
+  const auto add = [&](const Held& held) {
+    leases.push_back(held.lease);
+    job = held.job;
+  };
+  for (const prover::Partition* partition : partitions) add(held_.at(partition));
+  if (partitions.empty()) {  // The bases come before any partition, and all wait for them.
+    for (const auto& [partition, held] : held_) add(held);
+  }
+  announce(leases, stage_of(phase));
+  std::erase_if(in_phase_, [&](LeaseId lease) { return std::ranges::count(leases, lease) != 0; });
+  if (!in_phase_.empty()) announce(in_phase_, Stage::queue);
+  in_phase_ = std::move(leases);
+
+  const Lock lock(board_.mutex);
+  ++state().steps;
+  state().stage = stage_of(phase);
+  state().job = job;
+}
+
+LeaseId Lane::let_go(const prover::Partition& partition) {
+  const LeaseId lease = held_.at(&partition).lease;
+  held_.erase(&partition);
+  std::erase(in_phase_, lease);
+  const Lock lock(board_.mutex);
+  ++state().steps;
+  board_.dispatcher.reported(index_, lease);
+  return lease;
+}
+
+void Lane::finished(const prover::Partition& partition, const prover::QuerySums& sums) {
+  loop_.post([&listener = listener_, lease = let_go(partition), origin = origin_, sums] {
+    listener.finished(lease, origin, sums);
+  });
+}
+
+void Lane::failed(const prover::Partition& partition, const Error& error) {
+  loop_.post([&listener = listener_, lease = let_go(partition), origin = origin_, error] {
+    listener.failed(lease, origin, error);
+  });
+}
+
+}  // namespace sealant::agent

@@ -1,0 +1,3 @@
+#include "agent/daemon.h"
+
+int main(int argc, char** argv) { return sealant::agent::run_daemon(argc, argv); }

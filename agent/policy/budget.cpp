@@ -1,0 +1,180 @@
+#include "agent/policy/budget.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "agent/format.h"
+#include "agent/limits.h"
+#include "ipc/error.h"
+#include "ipc/segment.h"
+#include "ipc/text.h"
+
+namespace sealant::agent {
+namespace {
+
+constexpr std::uint64_t kPage = 4 * kKiB;
+constexpr std::uint64_t kHugePage = 2 * kMiB;
+/// One WindowPoSt partition of a 32 GiB sector, and the WinningPoSt reserve.
+constexpr std::uint64_t kFullPool = 252 * 64 * kMiB;
+constexpr std::uint64_t kWindowPostSrs = 57 * kGiB;
+
+std::uint64_t default_pool(std::uint64_t budget) {
+  if (budget >= kWindowPostSrs + kFullPool) return kFullPool;
+  // Below that, a pool for PoRep where its 44 GiB fit, and else a small one.
+  return std::max(budget >= 52 * kGiB ? 8 * kGiB : budget / 16, 16 * kMiB);
+}
+
+void cut_pool(HostPlan& plan, const Config& config, std::uint64_t pool) {
+  plan.segment_bytes = config.segment_size;
+  if (plan.segment_bytes == 0) {
+    plan.segment_bytes = std::clamp(std::bit_floor(pool / 32), 4 * kMiB, 64 * kMiB);
+    if (pool < 4 * plan.segment_bytes) {
+      plan.segment_bytes = std::max<std::uint64_t>(std::bit_floor(pool / 4), ipc::kMinSegmentBytes);
+    }
+  } else if (plan.segment_bytes % kPage != 0 || plan.segment_bytes < ipc::kMinSegmentBytes ||
+             plan.segment_bytes > 2 * kGiB) {
+    throw Error(Code::bad_argument,
+                text("segment_size is {}: it must be a multiple of 4KiB, from 64KiB to 2GiB",
+                     write_size(plan.segment_bytes)));
+  }
+  std::uint64_t segments = pool / plan.segment_bytes;
+  if (config.pool_size == 0) segments = std::clamp<std::uint64_t>(segments, 2, limits::kSegments);
+  if (segments == 0 || segments > limits::kSegments) {
+    throw Error(
+        Code::bad_argument,
+        text("a pool_size of {} makes {} segments of {}, and 1 to {} are allowed: change it "
+             "or segment_size",
+             format_bytes(pool), segments, format_bytes(plan.segment_bytes), limits::kSegments));
+  }
+  plan.segments = static_cast<std::uint32_t>(segments);
+
+  const std::uint64_t reserve = config.winning_reserve != 0
+                                    ? config.winning_reserve
+                                    : std::min(128 * kMiB, segments > 1 ? pool / 4 : 0);
+  const std::uint64_t reserved = (reserve + plan.segment_bytes - 1) / plan.segment_bytes;
+  if (reserved >= segments) {
+    throw Error(Code::bad_argument,
+                text("a winning_reserve of {} leaves nothing of the pool's {}: lower it",
+                     format_bytes(reserve), format_bytes(plan.pool_bytes())));
+  }
+  plan.reserved_segments = static_cast<std::uint32_t>(reserved);
+}
+
+void choose_pages(HostPlan& plan, const Config& config, const HostFacts& host) {
+  if (config.huge_pages == "off") return;
+  if (plan.segment_bytes % kGiB == 0 && host.free_1gib_pages * kGiB >= plan.pool_bytes()) {
+    plan.huge_page_bytes = kGiB;
+  } else if (plan.segment_bytes % kHugePage != 0) {
+    plan.small_pages_reason = text("segments of {} are no multiple of a 2 MiB huge page",
+                                   format_bytes(plan.segment_bytes));
+  } else if (const std::uint64_t pages = plan.pool_bytes() / kHugePage;
+             host.free_2mib_pages >= pages) {
+    plan.huge_page_bytes = kHugePage;
+  } else {
+    plan.small_pages_reason = text(
+        "the pool of {} needs {} huge pages of 2 MiB and {} are free: raise "
+        "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages by {}{}",
+        format_bytes(plan.pool_bytes()), pages, host.free_2mib_pages, pages - host.free_2mib_pages,
+        host.free_1gib_pages > 0 ? ", or set segment_size to 1GiB for pages of that size" : "");
+  }
+  if (plan.huge_page_bytes == 0 && config.huge_pages == "require") {
+    throw Error(Code::fallback_refused, "huge pages are required, but " + plan.small_pages_reason);
+  }
+}
+
+std::vector<prover::Device> choose_devices(const Config& config,
+                                           const std::vector<prover::Device>& present) {
+  if (config.devices.empty() || present.front().id == "cpu") return present;
+  std::string all;
+  for (const prover::Device& device : present) all += text(" {} ({})", device.id, device.name);
+
+  std::vector<prover::Device> chosen;
+  for (const std::string& wanted : config.devices) {
+    const auto matches = [start = lower_case(trimmed(wanted))](const prover::Device& device) {
+      const std::string id = lower_case(device.id);
+      return id.starts_with(start) || id.starts_with("gpu-" + start);
+    };
+    const auto count = std::ranges::count_if(present, matches);
+    if (count != 1) {
+      throw Error(
+          Code::no_device,
+          text("devices: \"{}\" is the UUID of {} GPUs. This machine has:{}", wanted, count, all));
+    }
+    if (std::ranges::any_of(chosen, matches)) {
+      throw Error(Code::bad_argument, text("devices: \"{}\" is listed twice", wanted));
+    }
+    chosen.push_back(*std::ranges::find_if(present, matches));
+  }
+  return chosen;
+}
+
+}  // namespace
+
+HostPlan plan_host(const Config& config, const HostFacts& host) {
+  const std::uint64_t usable =
+      std::min(host.available_bytes, host.cgroup_bytes.value_or(host.available_bytes));
+  // The rest is for the process itself, the driver and the page cache.
+  const std::uint64_t ordinary = usable - std::min(usable / 8, 4 * kGiB);
+  const std::uint64_t huge = config.huge_pages == "off" ? 0 : host.free_2mib_pages * kHugePage;
+
+  HostPlan plan;
+  const std::uint64_t nominal =
+      config.host_memory != 0 ? config.host_memory : ordinary + std::min(huge, kFullPool);
+  cut_pool(plan, config, config.pool_size != 0 ? config.pool_size : default_pool(nominal));
+  choose_pages(plan, config, host);
+  const bool in_huge_pages = plan.huge_page_bytes != 0;
+  plan.budget_bytes = config.host_memory != 0 ? config.host_memory
+                                              : ordinary + (in_huge_pages ? plan.pool_bytes() : 0);
+  if (plan.pool_bytes() >= plan.budget_bytes) {
+    throw Error(Code::out_of_memory,
+                text("the pool of {} leaves nothing of the host budget of {} for an SRS: lower "
+                     "pool_size or raise host_memory",
+                     format_bytes(plan.pool_bytes()), format_bytes(plan.budget_bytes)));
+  }
+  return plan;
+}
+
+std::vector<WorkerPlan> plan_workers(const Config& config,
+                                     const std::vector<prover::Device>& present) {
+  if (present.empty()) throw Error(Code::no_device, "the back end has no device");
+  const std::vector<prover::Device> devices = choose_devices(config, present);
+  const std::uint32_t share = config.workers_per_device;
+  if (devices.size() * share > limits::kWorkers) {
+    throw Error(Code::bad_argument, text("{} devices with {} workers each are more than {} workers",
+                                         devices.size(), share, limits::kWorkers));
+  }
+
+  std::vector<WorkerPlan> workers;
+  for (std::uint32_t card = 0; card < devices.size(); ++card) {
+    const prover::Device& device = devices[card];
+    WorkerPlan worker{device, device.id, card};
+    if (device.id != "cpu") {
+      const std::size_t caps = config.gpu_memory.size();
+      if (caps > 1 && caps != devices.size()) {
+        throw Error(Code::bad_argument,
+                    text("gpu_memory has {} sizes for {} GPUs: give one for all, or one each", caps,
+                         devices.size()));
+      }
+      std::uint64_t cap = caps == 0 ? 0 : config.gpu_memory[caps == 1 ? 0 : card];
+      if (cap == 0 && share > 1) cap = device.total_bytes / 10 * 9;
+      if (cap > device.total_bytes) {
+        throw Error(Code::bad_argument, text("gpu_memory is {}, but {} has {}", format_bytes(cap),
+                                             device.id, format_bytes(device.total_bytes)));
+      }
+      worker.urgent_bytes = config.urgent_gpu_memory;
+      if (cap != 0 && cap / share <= worker.urgent_bytes) {
+        throw Error(Code::bad_argument,
+                    text("gpu_memory gives each worker {}, and urgent_gpu_memory alone is {}",
+                         format_bytes(cap / share), format_bytes(worker.urgent_bytes)));
+      }
+      if (cap != 0) worker.main_bytes = (cap / share) - worker.urgent_bytes;
+    }
+    for (std::uint32_t number = 1; number <= share; ++number) {
+      if (share > 1) worker.id = text("{}/{}", device.id, number);
+      workers.push_back(worker);
+    }
+  }
+  return workers;
+}
+
+}  // namespace sealant::agent

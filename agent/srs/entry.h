@@ -1,0 +1,73 @@
+// One parameter file, from its first mention until nothing needs it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "agent/policy/cache_plan.h"
+#include "agent/system/loop.h"
+#include "io/file.h"
+#include "prover/partition.h"
+#include "prover/srs.h"
+
+namespace sealant::agent {
+
+/// An open parameter file with a sound layout.
+struct SrsFile {
+  std::shared_ptr<const io::File> file;
+  std::string name;           ///< As its requester called it, made printable.
+  std::string manifest_name;  ///< Never a client's free choice.
+  prover::SrsSizes sizes;
+  Priority priority = Priority::bulk;  ///< As inferred.
+};
+
+enum class Digest : std::uint8_t { unchecked, unlisted, checking, matches, differs };
+
+/// Gives partitions of one circuit one copy of their densities. For any thread.
+class SharedDensities {
+ public:
+  prover::Partition make_partition(const prover::SrsSizes& sizes, witness::View witness);
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<const prover::Densities> known_;
+};
+
+struct SrsEntry {
+  SrsId id = 0;
+  SrsFile source;
+  SrsState state = SrsState::absent;
+  CacheStep step = CacheStep::none;  ///< Of the latest plan.
+  std::shared_ptr<const prover::Srs> srs;
+  std::shared_ptr<SharedDensities> densities;
+
+  std::size_t jobs = 0;
+  std::size_t leases = 0;
+  std::set<Rank> demand;  ///< Of its active jobs.
+  std::optional<Rank> preload;
+  std::vector<Completion> preload_waiters;
+  Nanoseconds last_used = 0;
+  bool kept = false;
+  bool evict_when_idle = false;
+  Priority load_class = Priority::bulk;
+
+  std::atomic<std::uint64_t> loaded_bytes = 0;
+  Nanoseconds load_time = 0;
+  Nanoseconds partition_time = 0;  ///< In its latest job.
+  std::uint64_t proofs = 0;        ///< Valid ones, since it was loaded.
+  Nanoseconds next_scan = 0;       ///< Of its points in memory, after a failed proof.
+  Digest digest = Digest::unchecked;
+  std::string digest_problem;
+
+  [[nodiscard]] std::uint64_t bytes() const { return source.sizes.bytes(); }
+  [[nodiscard]] bool usable() const { return state == SrsState::loaded && step == CacheStep::none; }
+};
+
+using SrsHandle = std::shared_ptr<SrsEntry>;
+
+}  // namespace sealant::agent

@@ -1,0 +1,95 @@
+#include "agent/srs/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/format.h"
+#include "agent/limits.h"
+#include "ipc/text.h"
+
+namespace sealant::agent {
+namespace {
+
+/// A FIFO or a terminal in a file's place must not make the agent wait.
+constexpr int kOpenFlags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+SrsFile describe(int fd, const std::string& name, std::string manifest_name) {
+  SrsFile source;
+  source.name = printable(base_name(name), limits::kNameBytes);
+  source.manifest_name = std::move(manifest_name);
+  source.file = std::make_shared<io::File>(fd, source.name);
+  source.sizes = prover::read_srs_sizes(fd, source.name);
+  source.priority = infer_priority(source.name, source.sizes.ic, source.sizes.domain());
+  return source;
+}
+
+SrsFile describe_own(const ipc::Fd& fd, const std::string& name) {
+  fcntl(fd.get(), F_SETFL, 0);  // io_uring would take O_NONBLOCK at its word.
+  return describe(fd.get(), name, base_name(name));
+}
+
+bool may_read(const Client& client, const struct stat& file) {
+  if (client.peer.uid == file.st_uid) return (file.st_mode & S_IRUSR) != 0;
+  const bool in_group = std::ranges::count(client.groups, file.st_gid) != 0;
+  return (file.st_mode & (in_group ? S_IRGRP : S_IROTH)) != 0;
+}
+
+}  // namespace
+
+SrsFile open_passed(int fd, const std::string& label) {
+  std::array<char, 4096> path{};
+  const ssize_t length = readlink(text("/proc/self/fd/{}", fd).c_str(), path.data(), path.size());
+  const std::string own_name = base_name({path.data(), length < 0 ? 0 : std::size_t(length)});
+  return describe(fd, label.empty() ? own_name : label, own_name);
+}
+
+SrsFile open_named(const std::string& params_dir, const std::string& name, const Client& client) {
+  if (name.empty() || name.size() > limits::kNameBytes || name == "." || name == ".." ||
+      name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+    throw Error(Code::bad_argument,
+                text("\"{}\" is not a bare file name: name a file in {}, or pass a descriptor",
+                     printable(name, limits::kNameBytes), params_dir));
+  }
+  const std::string path = params_dir + "/" + name;
+  if (client.is_operator()) return describe_own(ipc::open_file(path, kOpenFlags), name);
+
+  const auto refuse = [&](std::string_view cause) {
+    return Error(Code::permission_denied,
+                 text("user {} may not name {}: {}. Open the file and pass its descriptor",
+                      client.peer.uid, path, cause));
+  };
+  // Whoever can write to the folder could link to a file that only the agent can reach.
+  struct stat status{};
+  const bool link = lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+  if (link) throw refuse("it is a symbolic link");
+  const ipc::Fd fd = ipc::open_file(path, kOpenFlags | O_NOFOLLOW);
+  if (fstat(fd.get(), &status) != 0 || !may_read(client, status)) {
+    throw refuse("its mode does not let that user read it");
+  }
+  return describe_own(fd, name);
+}
+
+SrsFile open_configured(const std::string& params_dir, const std::string& name_or_path) {
+  const std::string in_folder = params_dir + "/" + name_or_path;
+  const bool is_path =
+      name_or_path.find('/') != std::string::npos ||
+      (access(in_folder.c_str(), F_OK) != 0 && access(name_or_path.c_str(), F_OK) == 0);
+  return describe_own(ipc::open_file(is_path ? name_or_path : in_folder, kOpenFlags), name_or_path);
+}
+
+bool was_rewritten(const io::File& file) {
+  return io::File(file.fd(), file.label()).identity() != file.identity();
+}
+
+bool has_changed(const io::File& file) {
+  struct stat status{};
+  return fstat(file.fd(), &status) != 0 || status.st_nlink == 0 || was_rewritten(file);
+}
+
+}  // namespace sealant::agent

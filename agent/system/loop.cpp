@@ -1,0 +1,137 @@
+#include "agent/system/loop.h"
+
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+
+#include "io/file_error.h"
+
+namespace sealant::agent {
+namespace {
+
+Code code_of(io::FileError::Kind kind) {
+  using enum io::FileError::Kind;
+  if (kind == truncated) return Code::srs_truncated;
+  if (kind == corrupt) return Code::srs_corrupt;
+  return kind == cancelled ? Code::cancelled : Code::io_failed;
+}
+
+}  // namespace
+
+Outcome attempt(const Action& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const io::FileError& error) {
+    return Error(code_of(error.kind()), error.what());
+  } catch (const std::bad_alloc&) {
+    return Error(Code::out_of_memory, "the system refused the agent memory: lower host_memory");
+  } catch (const std::exception& error) {
+    return Error(Code::internal, error.what());
+  }
+}
+
+Loop::Loop() : epoll_(epoll_create1(EPOLL_CLOEXEC)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!epoll_ || !wake_) throw ipc::system_error("cannot make the event loop");
+  watch(wake_.get(), [this] { run_posted(); });
+}
+
+void Loop::control(int operation, int fd, std::uint32_t events) {
+  epoll_event event{events, {.fd = fd}};
+  if (epoll_ctl(epoll_.get(), operation, fd, &event) != 0) {
+    throw ipc::system_error("cannot watch a descriptor");
+  }
+}
+
+void Loop::watch(int fd, Action on_ready) {
+  control(EPOLL_CTL_ADD, fd, EPOLLIN);
+  watchers_[fd] = std::make_shared<Action>(std::move(on_ready));
+}
+
+void Loop::also_when_writable(int fd, bool wanted) {
+  control(EPOLL_CTL_MOD, fd, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+void Loop::unwatch(int fd) {
+  if (watchers_.erase(fd) != 0) control(EPOLL_CTL_DEL, fd, 0);
+}
+
+void Loop::post(Action action) {
+  const std::scoped_lock lock(mutex_);
+  posted_.push_back(std::move(action));
+  if (posted_.size() == 1) eventfd_write(wake_.get(), 1);
+}
+
+void Loop::run_posted() {
+  std::vector<Action> actions;
+  {
+    const std::scoped_lock lock(mutex_);
+    eventfd_t count = 0;
+    eventfd_read(wake_.get(), &count);
+    actions.swap(posted_);
+  }
+  for (const Action& action : actions) action();
+}
+
+bool Loop::turn(Nanoseconds timeout) {
+  std::array<epoll_event, 64> events{};
+  const int count = epoll_wait(epoll_.get(), events.data(), events.size(),
+                               static_cast<int>((timeout + kMillisecond - 1) / kMillisecond));
+  for (int i = 0; i < count; ++i) {
+    const int fd = events[i].data.fd;
+    const auto found = watchers_.find(fd);
+    if (found == watchers_.end()) continue;
+    const std::shared_ptr<Action> on_ready = found->second;  // It may unwatch itself.
+    (*on_ready)();
+  }
+  return count > 0;
+}
+
+Crew::Crew(Loop& loop, const std::string& name, unsigned threads) : loop_(loop) {
+  for (unsigned i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, name] {
+      name_this_thread(name);
+      serve();
+    });
+  }
+}
+
+Crew::~Crew() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Crew::run(ipc::Priority priority, Action work, Completion done) {
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.emplace(priority, std::pair(std::move(work), std::move(done)));
+  }
+  changed_.notify_one();
+}
+
+void Crew::serve() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    if (stopping_) return;
+    auto [work, done] = std::move(queue_.extract(queue_.begin()).mapped());
+    lock.unlock();
+    Outcome outcome = attempt(work);
+    work = nullptr;  // What it captured is freed here, before the loop hears of it.
+    loop_.post([done = std::move(done), outcome = std::move(outcome)] { done(outcome); });
+  }
+}
+
+void name_this_thread(const std::string& name) {
+  pthread_setname_np(pthread_self(), name.substr(0, 15).c_str());
+}
+
+}  // namespace sealant::agent

@@ -1,0 +1,58 @@
+#include "agent/system/systemd.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "agent/config/config.h"
+
+namespace sealant::agent::systemd {
+namespace {
+
+constexpr int kFirstPassedFd = 3;
+
+int socket_option(int fd, int name) {
+  int value = 0;
+  socklen_t length = sizeof(value);
+  return getsockopt(fd, SOL_SOCKET, name, &value, &length) == 0 ? value : 0;
+}
+
+}  // namespace
+
+void notify(const std::string& lines) {
+  // Opened once, so that the watchdog is fed even when descriptors run out.
+  static const std::string path = process_environment("NOTIFY_SOCKET").value_or("");
+  static const ipc::Fd sender(path.empty() ? -1 : socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+
+  sockaddr_un address{AF_UNIX, {}};
+  if (!sender || path.size() > sizeof(address.sun_path)) return;
+  path.copy(address.sun_path, path.size());
+  if (path.front() == '@') address.sun_path[0] = '\0';
+  sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | MSG_DONTWAIT,
+         reinterpret_cast<const sockaddr*>(&address),
+         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
+}
+
+ipc::Fd take_listener() {
+  if (process_environment("LISTEN_PID") != std::to_string(getpid()) ||
+      process_environment("LISTEN_FDS").value_or("0") == "0") {
+    return {};
+  }
+  if (socket_option(kFirstPassedFd, SO_TYPE) != SOCK_SEQPACKET ||
+      socket_option(kFirstPassedFd, SO_ACCEPTCONN) == 0) {
+    throw Error(Code::bad_argument,
+                "the socket from systemd is not a listening SOCK_SEQPACKET socket: use "
+                "ListenSequentialPacket= and Accept=no in the socket unit");
+  }
+  fcntl(kFirstPassedFd, F_SETFD, FD_CLOEXEC);
+  fcntl(kFirstPassedFd, F_SETFL, O_NONBLOCK);
+  return ipc::Fd(kFirstPassedFd);
+}
+
+void feed_watchdog() {
+  static const bool watched = process_environment("WATCHDOG_USEC").has_value();
+  if (watched) notify("WATCHDOG=1");
+}
+
+}  // namespace sealant::agent::systemd
