@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "ipc/queue/layout.h"
 #include "ipc/system.h"
 #include "ipc/text.h"
 
@@ -50,16 +52,32 @@ void make_folders(const std::string& dir, mode_t mode) {
   }
 }
 
+Fd open_queue(const std::string& dir) {
+  return Fd(::open(queue_path(dir).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
 enum class Use : std::uint8_t { none, past, live };
 
 Use use_of(const std::string& dir) {
-  const Fd queue(::open(queue_path(dir).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const Fd queue = open_queue(dir);
   const bool forbidden = !queue && errno == EACCES;
   if (queue && locked_elsewhere(queue.get(), Lock::write)) return Use::live;
   return queue || forbidden || exists(socket_path(dir)) ? Use::past : Use::none;
 }
 
 }  // namespace
+
+std::uint64_t heartbeat_age_ns(const std::string& runtime_dir) {
+  const Fd fd = open_queue(runtime_dir);
+  const std::uint64_t now_ns = monotonic_ns();
+  queue::Header header{};
+  if (!fd || !locked_elsewhere(fd.get(), Lock::write) ||
+      ::pread(fd.get(), &header, sizeof header, 0) != sizeof header ||
+      header.magic != queue::kMagic || header.version != queue::kVersion) {
+    return 0;
+  }
+  return now_ns - std::min(now_ns, header.heartbeat_at_ns);
+}
 
 std::string make_runtime_dir(const std::string& given) {
   std::string dir = chosen_dir(given);

@@ -1,6 +1,7 @@
 // Where an agent and its clients meet.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace sealant::ipc {
@@ -13,6 +14,10 @@ std::string make_runtime_dir(const std::string& given);
 /// For clients: the same order. Of the two defaults it takes the first with a live agent, else the
 /// first that an agent has used, else the one that an agent of this user would take.
 std::string find_runtime_dir(const std::string& given);
+
+/// The age of the heartbeat of the agent in that folder. Zero where none lives, or where this user
+/// may not read its queue file.
+std::uint64_t heartbeat_age_ns(const std::string& runtime_dir);
 
 inline std::string socket_path(const std::string& runtime_dir) {
   return runtime_dir + "/agent.sock";

@@ -1,10 +1,13 @@
 find_package(CLI11 REQUIRED)
+find_package(ftxui REQUIRED)
 
 add_executable(sealant
   cli/agent_link.cpp
+  cli/child.cpp
   cli/commands.cpp
   cli/completion.cpp
   cli/control.cpp
+  cli/demo.cpp
   cli/doctor.cpp
   cli/export.cpp
   cli/gen.cpp
@@ -19,11 +22,13 @@ add_executable(sealant
   cli/prove.cpp
   cli/prove_report.cpp
   cli/status.cpp
+  cli/top.cpp
+  cli/top_history.cpp
   cli/verify.cpp)
 sealant_expose(sealant tools/cli)
 sealant_warnings(sealant)
 target_link_libraries(sealant PRIVATE
-  sealant_client_core sealant_cuda sealant_doctor sealant_io sealant_metrics sealant_version CLI11::CLI11)
+  sealant_client_core sealant_cuda sealant_doctor sealant_io sealant_metrics sealant_version CLI11::CLI11 ftxui::component)
 
 # The commands only call the libraries and print, so optimising them would only slow the build.
 target_compile_options(sealant PRIVATE -O0)

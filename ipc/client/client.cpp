@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "ipc/client/attempt.h"
+#include "ipc/queue/layout.h"
 #include "ipc/runtime_dir.h"
 #include "ipc/text.h"
 #include "ipc/witness/scalar.h"
@@ -80,15 +81,29 @@ Client::Client(ClientOptions options)
 
 void Client::connect() {
   if (connection_) return;
-  connection_.emplace(find_runtime_dir(options_.runtime_dir), options_.name, [this] {
-    if (observer_) observer_(progress_);
-  });
+  const std::string runtime_dir = find_runtime_dir(options_.runtime_dir);
+  connection_.emplace(runtime_dir, options_.name, [this, runtime_dir] { tick(runtime_dir); });
   agent_seen_ = true;
+}
+
+void Client::tick(const std::string& runtime_dir) {
+  if (observer_) observer_(progress_);
+  if (monotonic_ns() - heartbeat_read_at_ns_ < 1000 * kNsPerMs) return;
+  heartbeat_read_at_ns_ = monotonic_ns();
+  const std::uint64_t age_ns = heartbeat_age_ns(runtime_dir);
+  if (age_ns < queue::kHungAfterNs) return;
+  progress_.waits_for = "an agent that is hung";
+  if ((age_ns - queue::kHungAfterNs) / kNsPerMs < *options_.reconnect_timeout_ms) return;
+  agent_hung_ = true;
+  throw Error(Code::connection_lost, "The agent is hung: no heartbeat for " +
+                                         format_duration(age_ns) +
+                                         ". See `sealant status`, and restart it.");
 }
 
 void Client::persist(const std::function<void(Connection&)>& attempt) {
   std::uint64_t absent_since_ns = 0;
   unsigned losses = 0;
+  agent_hung_ = false;
   for (unsigned pause_ms = 0;; pause_ms = std::clamp(2 * pause_ms, 5U, 100U)) {
     const std::size_t proved_before = progress_.proved;
     const bool kept = connection_.has_value();
@@ -100,7 +115,7 @@ void Client::persist(const std::function<void(Connection&)>& attempt) {
       const bool was_working = connection_ && error.code() != Code::draining;
       connection_.reset();  // That also ends whatever the agent still holds of this call.
       agent_seen_ = agent_seen_ || error.code() == Code::connection_lost;
-      if (!passes(error.code()) || !agent_seen_) throw;
+      if (!passes(error.code()) || !agent_seen_ || agent_hung_) throw;
       if (progress_.proved > proved_before) losses = 0;
       if (was_working && ++losses > kMaxLossesWithoutProof) {
         throw Error(Code::connection_lost, "The agent went away " + std::to_string(losses) +

@@ -17,7 +17,8 @@ namespace sealant::ipc {
 struct ClientOptions {
   std::string runtime_dir;  ///< Empty: see find_runtime_dir().
   std::string name;         ///< Empty: the program's.
-  /// How long an agent that was there may stay away. Unset: SEALANT_RECONNECT_TIMEOUT, else 60 s.
+  /// How long an agent that was there may stay away or hang. Unset: SEALANT_RECONNECT_TIMEOUT, else
+  /// 60 s.
   std::optional<std::uint64_t> reconnect_timeout_ms;
   unsigned threads = 0;  ///< That write a witness; zero takes one a core.
 };
@@ -88,10 +89,15 @@ class Client {
   /// Runs `attempt` until it ends for another reason than the agent's absence.
   void persist(const std::function<void(Connection&)>& attempt);
 
+  /// Tells the observer, and gives up on an agent that has hung for the reconnect time-out.
+  void tick(const std::string& runtime_dir);
+
   ClientOptions options_;
   Priority default_priority_;
   std::optional<Connection> connection_;
   bool agent_seen_ = false;
+  bool agent_hung_ = false;
+  std::uint64_t heartbeat_read_at_ns_ = 0;
   JobProgress progress_;
   Observer observer_;
 };

@@ -15,6 +15,7 @@ inline constexpr std::array<char, 8> kMagic = {'S', 'E', 'A', 'L', 'Q', 'U', 'E'
 inline constexpr std::uint32_t kVersion = 1;
 inline constexpr std::uint32_t kSlotBytes = 2U << 20;
 inline constexpr std::uint32_t kMaxSlotBytes = 16U << 20;
+inline constexpr std::uint64_t kHungAfterNs = 5'000'000'000;
 
 struct Header {
   std::array<char, 8> magic;

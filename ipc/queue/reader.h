@@ -14,8 +14,6 @@ enum class State : std::uint8_t { running, hung, stopped, crashed };
 
 std::string_view name(State state);
 
-inline constexpr std::uint64_t kHungAfterNs = 5'000'000'000;
-
 struct Report {
   State state = State::stopped;
   /// The time against which ages count: the present while the agent lives, else its last heartbeat.

@@ -12,12 +12,14 @@ Command root_command() {
       .examples = {"sealant status", "sealant prove --help"},
       .subcommands =
           {
+              demo_command(),
               prove_command(),
               verify_command(),
               params_command(),
               gen_command(),
               status_command(),
               queue_command(),
+              top_command(),
               metrics_command(),
               trace_command(),
               preload_command(),

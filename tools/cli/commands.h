@@ -8,12 +8,14 @@ namespace sealant::cli {
 /// `sealant` itself, with every command under it.
 Command root_command();
 
+Command demo_command();
 Command prove_command();
 Command verify_command();
 Command params_command();
 Command gen_command();
 Command status_command();
 Command queue_command();
+Command top_command();
 Command metrics_command();
 Command trace_command();
 Command preload_command();

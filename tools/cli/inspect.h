@@ -28,6 +28,9 @@ inline Exit exit_code(queue::State state) {
   return state == queue::State::running ? Exit::yes : Exit::no;
 }
 
+/// All of `sealant status`.
+Exit print_status(const QueueSource& source, const Globals& globals);
+
 Style style_of(queue::State state);
 
 /// How long before the report's present that time stamp is.

@@ -99,30 +99,6 @@ void print_errors(const queue::Report& report) {
   table.print();
 }
 
-Exit status(const QueueSource& source, const Globals& globals) {
-  queue::Report report;
-  try {
-    report = source.read(globals);
-  } catch (const Error& error) {
-    if (error.code() != Code::no_agent) throw;
-    if (globals.json) {
-      print_json(Json::object({{"state", "stopped"}, {"message", error.what()}}));
-    } else {
-      print("State  " + styled("stopped", Style::warning) + "\n" + error.what());
-    }
-    return Exit::no;
-  }
-  if (globals.json) {
-    print_json(status_json(report, source.path(globals)));
-  } else {
-    print_summary(report);
-    if (!report.snapshot.devices.empty()) print_devices(report.snapshot.devices);
-    if (!report.snapshot.srs.empty()) print_srs(report.snapshot.srs);
-    if (!report.snapshot.recent_errors.empty()) print_errors(report);
-  }
-  return exit_code(report.state);
-}
-
 struct QueueArguments {
   QueueSource source;
   bool segments = false;
@@ -203,6 +179,30 @@ Exit show_queue(const QueueArguments& args, const Globals& globals) {
 
 }  // namespace
 
+Exit print_status(const QueueSource& source, const Globals& globals) {
+  queue::Report report;
+  try {
+    report = source.read(globals);
+  } catch (const Error& error) {
+    if (error.code() != Code::no_agent) throw;
+    if (globals.json) {
+      print_json(Json::object({{"state", "stopped"}, {"message", error.what()}}));
+    } else {
+      print("State  " + styled("stopped", Style::warning) + "\n" + error.what());
+    }
+    return Exit::no;
+  }
+  if (globals.json) {
+    print_json(status_json(report, source.path(globals)));
+  } else {
+    print_summary(report);
+    if (!report.snapshot.devices.empty()) print_devices(report.snapshot.devices);
+    if (!report.snapshot.srs.empty()) print_srs(report.snapshot.srs);
+    if (!report.snapshot.recent_errors.empty()) print_errors(report);
+  }
+  return exit_code(report.state);
+}
+
 Command status_command() {
   auto source = std::make_shared<QueueSource>();
   return {.name = "status",
@@ -212,7 +212,7 @@ Command status_command() {
               "running, hung, stopped or crashed; the exit code is 0 only for running.",
           .options = {source->option()},
           .examples = {"sealant status", "sealant status --json | jq -r .state"},
-          .run = [source](const Globals& globals) { return status(*source, globals); }};
+          .run = [source](const Globals& globals) { return print_status(*source, globals); }};
 }
 
 Command queue_command() {
