@@ -36,6 +36,10 @@ bool has_control_bytes(std::string_view bytes) {
                              [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); });
 }
 
+bool is_zeros(std::string_view bytes) {
+  return !bytes.empty() && bytes.find_first_not_of('\0') == std::string_view::npos;
+}
+
 /// With a byte-order mark, or with a zero in every other byte.
 bool is_utf16(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
@@ -52,6 +56,8 @@ class Scanner {
   Scanner(std::string_view text, const std::string& label, std::string_view remedy)
       : rest_(text), label_(label), remedy_(remedy) {
     if (is_utf16(text)) fail_file("is saved as UTF-16", "Save it as UTF-8.");
+    if (is_zeros(text))
+      fail_file("holds only zeros", "Its download or copy did not finish: repeat it.");
     if (has_control_bytes(text)) fail_file("is not text", remedy);
     skip_blank();
     if (rest_.starts_with('<')) fail_file("is a web page (HTML)", "Fetch the file itself.");
@@ -174,6 +180,14 @@ Fr take_input(Scanner& scanner) {
   return from_words(words.value());
 }
 
+/// A point's flags start no text but a no-break space. A proof with damaged flags is still told
+/// from text by its other bytes.
+bool is_raw(std::string_view contents) {
+  if (contents.empty() || contents.starts_with("\xC2\xA0") || is_zeros(contents)) return false;
+  const auto first = static_cast<unsigned char>(contents[0]);
+  return (first >= 0x80 && first < 0xE0) || (has_control_bytes(contents) && !is_utf16(contents));
+}
+
 Error wrong_length(const std::string& label, std::size_t length, std::size_t expected,
                    std::string_view unit) {
   const bool several = length > expected && length % expected == 0;
@@ -187,11 +201,7 @@ Error wrong_length(const std::string& label, std::size_t length, std::size_t exp
 
 ProofBytes parse_proof(std::string_view contents, const std::string& label) {
   ProofBytes proof;
-  // A raw proof starts with the compression flag, which no ASCII character has.
-  const bool flagged =
-      !contents.empty() && (contents[0] & 0xE0) >= 0x80 && (contents[0] & 0xE0) < 0xE0;
-  if ((flagged && !contents.starts_with("\xC2\xA0")) ||
-      (has_control_bytes(contents) && (contents.size() == kProofBytes || !is_utf16(contents)))) {
+  if (is_raw(contents)) {
     const std::string_view tail = contents.substr(std::min(kProofBytes, contents.size()));
     if (contents.size() < kProofBytes || !(tail.empty() || tail == "\n" || tail == "\r\n")) {
       throw wrong_length(label, contents.size(), kProofBytes, "bytes");

@@ -12,4 +12,6 @@ target_compile_options(sealant_prover_suite PRIVATE -O0)
 set_source_files_properties(../support/circuits.cpp ../support/proving.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 
-sealant_test(test_prover SOURCES cpu_test.cpp LIBRARIES sealant_prover_suite)
+sealant_test(test_prover SOURCES cpu_test.cpp srs_test.cpp verifier_test.cpp
+  LIBRARIES sealant_prover_suite TBB::tbb)
+sealant_script_test(prover_commands commands_test.sh)

@@ -1,9 +1,14 @@
 // The CPU platform, through the suite that every platform must pass.
+#include <oneapi/tbb/task_arena.h>
+
 #include <catch2/catch_test_macros.hpp>
 
+#include "prover/cpu/msm.h"
 #include "tests/support/backend_suite.h"
+#include "tests/support/proving.h"
 
-using sealant::prover::make_cpu_platform;
+using namespace sealant;
+using namespace sealant::prover;
 using namespace sealant::test;
 
 TEST_CASE("CPU: corners") { check_corners(*make_cpu_platform(), {}); }
@@ -14,3 +19,69 @@ TEST_CASE("CPU: Filecoin's shapes") { check_filecoin_shapes(*make_cpu_platform()
 TEST_CASE("CPU: work on points") { check_point_work(*make_cpu_platform()); }
 TEST_CASE("CPU: public encodings") { check_encoding_vectors(*make_cpu_platform()); }
 TEST_CASE("CPU: public products") { check_msm_vectors(*make_cpu_platform(), {}); }
+
+TEST_CASE("CPU: more threads than windows") {
+  tbb::task_arena(200).execute([] { check_filecoin_shapes(*make_cpu_platform(), {}, 9); });
+}
+
+TEST_CASE("CPU: digits of every width add up to their scalar") {
+  setup::Random random(5);
+  std::vector<Fr> values = {kZero, kOne, -kOne, inverse(from_integer(2)),
+                            -inverse(from_integer(2))};
+  while (values.size() < 200) values.push_back(setup::random_scalar(random));
+  for (unsigned width = 2; width <= 16; ++width) {
+    for (const Fr& value : values) {
+      Fr sum = kZero;
+      int largest = 0;
+      for (unsigned i = cpu::SignedScalar::digit_count(width); i-- > 0;) {
+        const int digit = cpu::SignedScalar(value).digit(i, width);
+        sum = sum * from_integer(1 << width) + from_integer(digit);
+        largest = std::max(largest, std::abs(digit));
+      }
+      REQUIRE((sum == value && largest <= 1 << (width - 1)));
+    }
+  }
+}
+
+TEST_CASE("CPU: a sum of more terms than are held at once") {
+  constexpr std::int64_t kCount = (1 << 21) + 3;
+  const cpu::SignedScalar one(kOne);
+  const cpu::SignedScalar other(from_integer(-3));
+  const cpu::Steps steps;
+  cpu::Msm<G1Affine> msm(steps);
+  for (std::int64_t i = 0; i < kCount; ++i) {
+    msm.add(one, *blst_p1_affine_generator());
+    msm.add(other, *blst_p1_affine_generator());
+  }
+  const G1 sum = msm.finish();
+  const G1 expected = from_integer(-2 * kCount) * *blst_p1_generator();
+  CHECK(blst_p1_is_equal(&sum, &expected));
+}
+
+TEST_CASE("CPU: more aux values than are expanded at once") {
+  constexpr std::uint32_t kAux = (1 << 20) + 70'000;
+  constexpr std::uint32_t kStride = 10'007;
+  setup::Assignment assignment{{kOne}, std::vector<Fr>(kAux), {kOne}, {kZero}, {kZero}};
+  Densities densities{std::vector<std::uint64_t>(kAux / 64 + 1), {0}};
+  densities.b_aux = densities.a_aux;
+  const HostMemory l(kAux * sizeof(G1Affine));
+  std::vector<G1Affine> a(1);
+  Fr expected = kZero;
+  for (std::uint32_t i = 0; i < kAux; i += kStride) {
+    assignment.aux[i] = from_integer(i + 2);
+    densities.a_aux[i / 64] |= std::uint64_t{1} << (i % 64);
+    l.as<G1Affine>()[i] = a.emplace_back(affine(from_integer(i + 1) * *blst_p1_generator()));
+    expected = expected + assignment.aux[i] * from_integer(i + 1);
+  }
+  assignment.densities = std::make_shared<const Densities>(densities);
+  const Srs srs{.sizes = {.ic = 1, .l = kAux, .a = static_cast<std::uint32_t>(a.size())},
+                .l = l.as<G1Affine>(),
+                .a = a};
+
+  const witness::Buffer buffer(assignment.source());
+  const QuerySums sums = prove_one(*make_cpu_platform()->open({}), srs,
+                                   make_partition(srs.sizes, buffer.view(), nullptr));
+  const G1 point = expected * *blst_p1_generator();
+  CHECK(blst_p1_is_equal(&sums.a, &point));
+  CHECK(blst_p1_is_equal(&sums.h_and_l, &point));
+}
