@@ -42,3 +42,9 @@ eventually() {
   done
   echo "ok: $1"
 }
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2 && false; }
+}

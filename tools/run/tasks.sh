@@ -95,8 +95,8 @@ task_test() {
       tests/rust/run "$@"
       ;;
     package)
-      use_toolchain rust
-      tests/package/run "${@:2}"
+      task_package rust
+      tests/package/run "$BUILD" "${@:2}"
       ;;
     *) die "there are no tests called \"$1\". Choose rust, filecoin or package, or -R PATTERN." ;;
   esac
@@ -114,7 +114,7 @@ task_package() {
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
   export CUDAARCHS=${CUDAARCHS:-"75-real;80-real;86-real;89-real;90;120-real"}
   BUILD=$ROOT/build-package
-  prepare package
+  prepare package "$@"
   compile sealant_installed
   "$ROOT/tools/package/make" "$BUILD"
 }

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Starts a real systemd, with the shipped units, where it cannot touch the host. The caller is root,
+# and the first process of new mount, pid, network and cgroup namespaces.
+
+install_sealant() {
+  mount -t tmpfs -o mode=755 tmpfs /run
+  mkdir -p /run/etc/{upper,work} /run/systemd/system /run/home/.config/systemd/user
+  mount -t overlay -o lowerdir=/etc,upperdir=/run/etc/upper,workdir=/run/etc/work overlay /etc ||
+    skip "this kernel cannot lay a file system over /etc"
+  mount -t tmpfs -o mode=755 tmpfs /usr/local/bin
+  ln -s "$1"/{sealantd,sealant} /usr/local/bin
+  PATH=/usr/local/bin:$PATH
+  systemd-sysusers - <"$ROOT/systemd/sealant.sysusers"
+  systemd-tmpfiles --create - <"$ROOT/systemd/sealant.tmpfiles"
+  install -Dm644 "$ROOT/agent/sealantd.toml" /etc/sealant/sealantd.toml
+}
+
+# start_manager LOG: the manager is a user's, whose runtime folder is /run as the system's is.
+start_manager() {
+  local units=/run/home/.config/systemd/user group
+  mount -t tmpfs tmpfs /sys/fs/cgroup
+  for group in . init.scope app.slice app.slice/sealantd.{service,socket}; do
+    mkdir -p "/sys/fs/cgroup/systemd/$group"
+    ln -s /dev/null "/sys/fs/cgroup/systemd/$group/cgroup.procs"
+  done
+
+  cp "$ROOT"/systemd/sealantd.{service,socket} "$units"
+  mkdir "$units"/sealantd.{service,socket}.d
+  printf '[Unit]\nDefaultDependencies=no\n' |
+    tee "$units/empty.target" "$units"/sealantd.{service,socket}.d/alone.conf >/dev/null
+  # On one core, a job lasts long enough to be interrupted on any machine.
+  cat >"$units/sealantd.service.d/test.conf" <<EOF
+[Service]
+StandardOutput=append:$1
+WatchdogSec=10s
+TimeoutStartSec=3min
+CPUAffinity=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+EOF
+  if ! as_user sealant sealantd --version &>/dev/null; then
+    echo "Only root can read this build, so the agent runs as root, with no capability."
+    printf 'User=root\nCapabilityBoundingSet=CAP_DAC_READ_SEARCH\n' >>"$units/sealantd.service.d/test.conf"
+  fi
+
+  export XDG_RUNTIME_DIR=/run HOME=/run/home
+  env -i XDG_RUNTIME_DIR=/run HOME=/run/home "$SYSTEMD" --user --unit=empty.target \
+    --log-target=console &>>"$1" &
+  eventually "systemd runs" systemctl --user --quiet is-active empty.target 2>/dev/null
+  chmod 777 /run/systemd/notify # As that of the system manager is.
+}
+
+as_user() { setpriv --reuid="$1" --regid="$(id -g "$1")" --init-groups "${@:2}"; }
+
+property() { systemctl --user show --value --property="$1" sealantd.service; }
+
+has_property() { [[ $(property "$1") =~ $2 ]]; }

@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# The agent under a real systemd, with the shipped units and their sandbox.
+# shellcheck source=../support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+source "$(dirname "$0")/manager.sh"
+
+SYSTEMD=$(PATH=/usr/lib/systemd:/lib/systemd type -P systemd) || skip "systemd is not installed"
+if (($$ != 1)); then
+  ((EUID == 0)) || skip "only root can start a systemd of its own"
+  alone=(unshare --mount --pid --net --ipc --uts --cgroup --fork --kill-child --mount-proc)
+  "${alone[@]}" true || skip "this machine allows no namespaces"
+  "${alone[@]}" bash "$0" "$@"
+  exit
+fi
+
+log=$SCRATCH/log
+trap '(($? == 0)) || cat "$log"; clean_up' EXIT
+unset "${!SEALANT_@}"
+install_sealant "$1"
+cd "$SCRATCH"
+chmod 755 .
+quietly sealant gen --shape porep --log-domain 12 --witnesses 2 --out . --backend cpu
+cat >>/etc/sealant/sealantd.toml <<EOF
+backend = "cpu"
+pool_size = "64MiB"
+huge_pages = "off"
+params_dir = "$SCRATCH"
+drain_timeout = "100s"
+preload = ["porep.params"]
+EOF
+sync porep.params
+dd if=porep.params iflag=nocache count=0 status=none
+start_manager "$log"
+
+unit() { timeout 200 systemctl --user "$1" "sealantd.${2:-service}"; }
+shows() { [[ $(sealant "$1" --json) =~ $2 ]]; }
+is_valid() { quietly sealant verify --vk porep.vk --proof "$1" --inputs porep-1.inputs; }
+
+# Starts a long job, which writes its proofs to $1, and waits until the agent works on it.
+start_job() {
+  local witnesses=()
+  for _ in {1..24}; do witnesses+=(porep-1.witness); done
+  sealant prove --params porep.params -r 1 -s 2 -o "$1" "${witnesses[@]}" >/dev/null &
+  job=$!
+  eventually "a job is in flight" shows queue '"partitions_done": [1-9]'
+}
+
+check "the socket starts" unit start socket
+check "  without the agent" has_property ActiveState '^inactive'
+check "  and is its group's alone" test "$(stat -c '%G %a' /run/sealant/agent.sock)" = "sealant 660"
+check "a client starts the agent" quietly sealant prove --params porep.params -r 1 -s 2 -o first porep-1.witness
+check "  and gets a proof" is_valid first
+check "the sandbox is in force" grep -qE '^Seccomp:\s+2' "/proc/$(property MainPID)/status"
+if [[ $(sealant doctor --runtime-dir . --json) == *'"detail": "available"'* && $(stat -fc %T .) != tmpfs ]]; then
+  check "  and allows io_uring" shows status '"read_method": "io_uring'
+fi
+for _ in {1..24}; do cat first; done >expected
+
+check "the service restarts" unit restart
+check "  and is ready only with its SRS loaded" shows status '"state": "loaded"'
+eventually "  and has a status line" has_property StatusText .
+
+start_job interrupted
+kill -STOP "$(property MainPID)"
+eventually "the watchdog restarts a hung agent" has_property NRestarts '^1$'
+check "  and the job's client carries on" wait "$job"
+check "  to the same proofs" cmp expected interrupted
+
+agent=$(property MainPID)
+cp porep.params second.params
+sed -i 's/^preload = .*/preload = ["porep.params", "second.params"]/' /etc/sealant/sealantd.toml
+check "the service reloads" unit reload
+eventually "  and takes the new setting" shows status second.params
+echo 'pool_sise = "1GiB"' >>/etc/sealant/sealantd.toml
+check "a wrong configuration fails the reload" not unit reload 2>/dev/null
+check "  and the same agent runs on" has_property MainPID "^$agent$"
+sed -i '$d' /etc/sealant/sealantd.toml
+
+start_job drained
+check "the service stops" unit stop
+check "  cleanly" has_property Result '^success$'
+check "  as the queue file says" shows status '"state": "stopped"'
+check "  after the job has ended" wait "$job"
+check "  with its proofs" cmp expected drained
+check "  and no second start" has_property ActiveState '^inactive'
