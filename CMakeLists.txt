@@ -25,6 +25,7 @@ include(tools/cmake/targets.cmake)
 find_package(Threads REQUIRED)
 add_subdirectory(ipc)
 if(SEALANT_CLIENT_ONLY)
+  add_subdirectory(tools/package)
   return()
 endif()
 
@@ -32,7 +33,7 @@ find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(blst REQUIRED IMPORTED_TARGET blst)
 
-foreach(folder io prover cuda tools/version tools/doctor agent tools)
+foreach(folder io prover cuda tools/version tools/doctor agent tools tools/package)
   add_subdirectory(${folder})
 endforeach()
 

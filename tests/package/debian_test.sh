@@ -10,7 +10,6 @@ if [[ $1 == --as-user ]]; then
 fi
 
 if [[ $1 == --as-root ]]; then
-  files() { find /usr /etc -ipath '*sealant*' | grep .; }
   check "the package installs" quietly dpkg --install /tests/sealant.deb
   check "  with its user" quietly id sealant
   check "  and a configuration that the agent takes" \
@@ -20,7 +19,7 @@ if [[ $1 == --as-root ]]; then
   check "an upgrade works" quietly dpkg --install /tests/sealant.deb
   check "  and keeps an edited configuration" grep -q edited /etc/sealant/sealantd.toml
   check "the package is purged" quietly dpkg --purge sealant
-  check "  and leaves no file" not files
+  check "  and leaves no file" test -z "$(find /usr /etc -ipath "*sealant*")"
   exit
 fi
 

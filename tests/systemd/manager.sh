@@ -2,6 +2,8 @@
 # Starts a real systemd, with the shipped units, where it cannot touch the host. The caller is root,
 # and the first process of new mount, pid, network and cgroup namespaces.
 
+SYSTEMD=$(PATH=/usr/lib/systemd:/lib/systemd type -P systemd) || skip "systemd is not installed"
+
 install_sealant() {
   mount -t tmpfs -o mode=755 tmpfs /run
   mkdir -p /run/etc/{upper,work} /run/systemd/system /run/home/.config/systemd/user

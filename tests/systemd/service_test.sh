@@ -4,7 +4,6 @@
 source "$(dirname "$0")/../support/shell.sh"
 source "$(dirname "$0")/manager.sh"
 
-SYSTEMD=$(PATH=/usr/lib/systemd:/lib/systemd type -P systemd) || skip "systemd is not installed"
 if (($$ != 1)); then
   ((EUID == 0)) || skip "only root can start a systemd of its own"
   alone=(unshare --mount --pid --net --ipc --uts --cgroup --fork --kill-child --mount-proc)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The tasks that build something and run it.
 
-BUILD=$ROOT/build
+BUILD=$(realpath -m "${SEALANT_BUILD_DIR:-$ROOT/build}")
 
 # The compute capabilities of this machine's cards, as "86;89". Empty without a working driver.
 installed_architectures() {
@@ -32,6 +32,7 @@ prepare() {
     purposes+=(cuda)
   fi
   use_toolchain "${purposes[@]}"
+  export SEALANT_BUILD_DIR=$BUILD
 
   local stamp=$BUILD/run-options wanted="$ROOT $SEALANT_TOOLCHAIN ${options[*]}"
   if [[ ! -f $stamp || $(<"$stamp") != "$wanted" || ! -f $BUILD/build.ninja ]] ||
@@ -113,7 +114,7 @@ task_bench() {
 task_package() {
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
   export CUDAARCHS=${CUDAARCHS:-"75-real;80-real;86-real;89-real;90;120-real"}
-  BUILD=$ROOT/build-package
+  [[ -n ${SEALANT_BUILD_DIR:-} ]] || BUILD=$ROOT/build-package
   prepare package "$@"
   compile sealant_installed
   "$ROOT/tools/package/make" "$BUILD"
