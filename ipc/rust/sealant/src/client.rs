@@ -132,7 +132,8 @@ impl Client {
     /// Pauses if a new agent could cure `error` and there is time left. Otherwise returns it.
     fn wait_out(&self, outage: &mut Outage, error: Error) -> Result<()> {
         let curable = [Code::NO_AGENT, Code::CONNECTION_LOST, Code::DRAINING, Code::DEVICE_LOST];
-        if !curable.contains(&error.code()) || !self.has_met_agent.load(Ordering::Relaxed) {
+        let is_curable = curable.contains(&error.code()) && !error.is_final;
+        if !is_curable || !self.has_met_agent.load(Ordering::Relaxed) {
             return Err(error);
         }
         let timeout = self.config.reconnect_timeout;

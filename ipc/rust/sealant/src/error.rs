@@ -65,12 +65,14 @@ impl fmt::Debug for Code {
 pub struct Error {
     code: Code,
     message: String,
+    /// The wait for the agent is already spent.
+    pub(crate) is_final: bool,
 }
 
 impl Error {
     /// Control characters are escaped, so the message is safe in a log line or on a terminal.
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: printable(message.as_ref()) }
+        Self { code, message: printable(message.as_ref()), is_final: false }
     }
 
     /// An error of the system, met while trying to do `action`.

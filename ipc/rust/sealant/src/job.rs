@@ -65,12 +65,12 @@ pub(crate) struct Job<'a, W, I> {
     pub stopwatch: Stopwatch,
 }
 
-/// The job as one agent knows it. That agent numbers the partitions in the order of submission.
+/// The job as one agent knows it. It has only the partitions that were unproved when it opened.
 struct Attempt {
     connection: Connection,
     job_id: u64,
-    /// The slot of each submitted partition.
-    submitted: Vec<usize>,
+    /// The slot of each of its partitions, in rising order.
+    slots: Vec<usize>,
 }
 
 impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, W, I> {
@@ -97,15 +97,16 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
 
     /// Has this agent prove all that is still unproved.
     pub fn run(&mut self, connection: Connection) -> Result<()> {
-        let unproved = self.slots.len() - self.progress.proofs;
-        let mut attempt = self.open(connection, unproved)?;
+        let mut attempt = self.open(connection)?;
         self.stopwatch.lap("connect");
 
-        let held = (0..self.slots.len()).filter(|&i| matches!(self.slots[i], Slot::Unproved(_)));
-        for index in held.collect::<Vec<_>>() {
+        let is_held = |&index: &usize| matches!(self.slots[index], Slot::Unproved(_));
+        let held: Vec<_> = attempt.slots.iter().copied().filter(is_held).collect();
+        let awaited = attempt.slots.len() - held.len();
+        for index in held {
             self.submit(&mut attempt, index)?;
         }
-        while attempt.submitted.len() < unproved {
+        for _ in 0..awaited {
             let index = self.take_from_source()?;
             self.stopwatch.lap("wait for witness");
             self.submit(&mut attempt, index)?;
@@ -133,7 +134,7 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
         Proved { proofs: proofs.collect(), timings }
     }
 
-    fn open(&mut self, mut connection: Connection, partitions: usize) -> Result<Attempt> {
+    fn open(&mut self, mut connection: Connection) -> Result<Attempt> {
         let priority = match self.config.priority {
             Priority::Infer => Priority::of_file(self.srs.name()),
             chosen => chosen,
@@ -143,12 +144,14 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
             deadline.saturating_sub(self.started.elapsed()).as_millis().clamp(1, u64::MAX.into())
                 as u64
         });
-        let partitions = u32::try_from(partitions).unwrap_or(u32::MAX);
+        let is_due = |&index: &usize| !matches!(self.slots[index], Slot::Proved(_));
+        let slots: Vec<_> = (0..self.slots.len()).filter(is_due).collect();
+        let partitions = u32::try_from(slots.len()).unwrap_or(u32::MAX);
         connection.send(&Request::OpenJob { srs: self.srs, partitions, priority, deadline_ms })?;
         match connection.receive()?.0 {
             Reply::JobOpened { job_id } => {
                 self.progress.openings += 1;
-                Ok(Attempt { connection, job_id, submitted: Vec::new() })
+                Ok(Attempt { connection, job_id, slots })
             }
             other => Err(other.out_of_turn()),
         }
@@ -191,8 +194,7 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
 
             if !fill.overflowed {
                 let (job_id, used_bytes) = (attempt.job_id, &fill.used_bytes[..]);
-                let partition = attempt.submitted.len() as u32;
-                attempt.submitted.push(index);
+                let partition = attempt.slots.partition_point(|&slot| slot < index) as u32;
                 let submit = Request::SubmitPartition {
                     job_id,
                     partition,
@@ -245,12 +247,12 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
     fn receive(&mut self, attempt: &mut Attempt) -> Result<(Reply, Vec<OwnedFd>)> {
         loop {
             let is_due = |partition: usize| {
-                let index = attempt.submitted.get(partition);
+                let index = attempt.slots.get(partition);
                 index.is_some_and(|&index| matches!(self.slots[index], Slot::Unproved(_)))
             };
             match attempt.connection.receive()? {
                 (Reply::PartitionProved { partition, proof }, _) if is_due(partition) => {
-                    self.slots[attempt.submitted[partition]] = Slot::Proved(proof);
+                    self.slots[attempt.slots[partition]] = Slot::Proved(proof);
                     self.progress.proofs += 1;
                 }
                 other => return Ok(other),

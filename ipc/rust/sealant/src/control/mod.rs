@@ -1,8 +1,11 @@
 //! The control channel: a greeted connection to the agent.
 
+mod heartbeat;
 mod message;
 mod socket;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::{
     fs,
@@ -10,6 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use heartbeat::Heartbeat;
 pub(crate) use message::{Reply, Request};
 use socket::Socket;
 
@@ -27,17 +31,19 @@ pub(crate) struct Pool {
 /// One request is open at a time, so an answer needs no matching to its request.
 pub(crate) struct Connection {
     socket: Socket,
+    heartbeat: Heartbeat,
     last_request_id: u64,
     pub pool: Pool,
 }
 
 impl Connection {
     pub fn open(config: &Config) -> Result<Self> {
-        let socket = match &config.runtime_dir {
+        let (socket, folder) = match &config.runtime_dir {
             Some(folder) => connect(folder)?,
             None => connect_to_default()?,
         };
-        let mut connection = Self { socket, last_request_id: 0, pool: Pool::default() };
+        let heartbeat = Heartbeat::new(&folder, config.reconnect_timeout);
+        let mut connection = Self { socket, heartbeat, last_request_id: 0, pool: Pool::default() };
         connection.send(&Request::Hello { version: PROTOCOL_VERSION, name: &config.name })?;
         match connection.receive()?.0 {
             Reply::Welcome { version: PROTOCOL_VERSION, pool } => connection.pool = pool,
@@ -62,6 +68,9 @@ impl Connection {
     /// The next message that needs action. A `Failure` comes back as its error.
     pub fn receive(&mut self) -> Result<(Reply, Vec<OwnedFd>)> {
         loop {
+            while !self.socket.is_readable(500) {
+                self.heartbeat.check()?;
+            }
             let (packet, descriptors) = self.socket.receive()?;
             match Reply::decode(packet)? {
                 Reply::Waiting => {}
@@ -88,8 +97,9 @@ fn no_agent(place: impl std::fmt::Display) -> Error {
     Error::new(Code::NO_AGENT, message)
 }
 
-fn connect(folder: &Path) -> Result<Socket> {
-    Socket::connect(folder, "agent.sock").map_err(|cause| match cause.raw_os_error() {
+fn connect(folder: &Path) -> Result<(Socket, PathBuf)> {
+    let socket = Socket::connect(folder, "agent.sock");
+    socket.map(|socket| (socket, folder.into())).map_err(|cause| match cause.raw_os_error() {
         Some(libc::ENOENT | libc::ENOTDIR | libc::ECONNREFUSED) => no_agent(folder.display()),
         Some(libc::EACCES | libc::EPERM) => Error::new(
             Code::PERMISSION_DENIED,
@@ -99,10 +109,10 @@ fn connect(folder: &Path) -> Result<Socket> {
     })
 }
 
-fn connect_to_default() -> Result<Socket> {
+fn connect_to_default() -> Result<(Socket, PathBuf)> {
     const SYSTEM: &str = "/run/sealant";
     let system_error = match connect(Path::new(SYSTEM)) {
-        Ok(socket) => return Ok(socket),
+        Ok(found) => return Ok(found),
         Err(error) => error,
     };
     // SAFETY: this call has no conditions.

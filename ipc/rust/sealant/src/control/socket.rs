@@ -80,6 +80,13 @@ impl Socket {
         }
     }
 
+    /// Whether `receive` would return at once. Waits for that up to `timeout_ms`.
+    pub fn is_readable(&self, timeout_ms: i32) -> bool {
+        let mut wanted = libc::pollfd { fd: self.fd.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: one valid entry.
+        unsafe { libc::poll(&mut wanted, 1, timeout_ms) > 0 }
+    }
+
     /// A packet for a peer that has gone is dropped without an error.
     pub fn send(&self, packet: &[u8], descriptor: Option<BorrowedFd>) -> Result<()> {
         let mut buffer = libc::iovec { iov_base: packet.as_ptr() as _, iov_len: packet.len() };

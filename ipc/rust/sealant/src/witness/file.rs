@@ -4,7 +4,7 @@ use std::{fs::File, os::unix::fs::FileExt, path::Path, sync::OnceLock};
 
 use super::{
     codes::{self, CODES_PER_WORD, ESCAPE},
-    format::{code_bytes, BlockHeader, Encoding, FIRST_DENSITY, HEADER_BYTES},
+    format::{clear_past, code_bytes, BlockHeader, Encoding, FIRST_DENSITY, HEADER_BYTES},
     Scalar, Shape, Slices,
 };
 use crate::{parallel, Code, Error, Result};
@@ -142,7 +142,11 @@ impl Reader<'_> {
 
     fn expand(&self, header: BlockHeader, offset: u64, out: &mut [u64]) -> Result<()> {
         if header.encoding != Encoding::Packed {
-            return self.read(offset, out);
+            self.read(offset, out)?;
+            if header.encoding == Encoding::Bits {
+                clear_past(header.run.count, out);
+            }
+            return Ok(());
         }
         let mut payload = vec![0; header.payload_bytes() / 8];
         self.read(offset, &mut payload)?;

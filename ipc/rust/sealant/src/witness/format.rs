@@ -99,6 +99,11 @@ pub(crate) fn code_bytes(count: usize) -> usize {
     count.div_ceil(64) * 32
 }
 
+/// Clears what follows the first `bits` in the last of their words.
+pub(crate) fn clear_past(bits: usize, words: &mut [u64]) {
+    words[(bits - 1) / 64] &= u64::MAX >> (bits.wrapping_neg() % 64);
+}
+
 impl BlockHeader {
     pub fn payload_bytes(self) -> usize {
         match self.encoding {

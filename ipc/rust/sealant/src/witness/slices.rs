@@ -3,7 +3,8 @@
 use super::{
     codes::{self, CODES_PER_WORD, ESCAPE},
     format::{
-        code_bytes, Encoding, Run, FIRST_DENSITY, HEADER_BYTES, MAX_BLOCK_VALUES, SCALAR_BYTES,
+        clear_past, code_bytes, Encoding, Run, FIRST_DENSITY, HEADER_BYTES, MAX_BLOCK_VALUES,
+        SCALAR_BYTES,
     },
     Scalar, Shape, Witness,
 };
@@ -150,7 +151,7 @@ pub(crate) fn add_density(lease: &Lease, run: Run, density: &[u64]) {
     lease.add(run.header(Encoding::Bits, 0), |out| {
         let (used, padding) = out.split_at_mut(run.count.div_ceil(64));
         used.copy_from_slice(&density[run.first / 64..][..used.len()]);
-        used[used.len() - 1] &= u64::MAX >> (run.count.wrapping_neg() % 64);
+        clear_past(run.count, used);
         padding.fill(0);
     });
 }

@@ -150,3 +150,24 @@ fn damaged_files_are_refused() {
         assert_eq!(read(&good[..length]).unwrap_err().code(), Code::WITNESS_MALFORMED);
     }
 }
+
+#[test]
+fn the_sample_file_of_the_cpp_side_holds_its_values() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/ipc/vectors/small.witness");
+    let witness = Vectors::read(path).unwrap();
+    let slices = witness.slices();
+    // The values of aux run from -9 to 9, again and again.
+    for (i, value) in slices.aux.iter().enumerate() {
+        let number = i as i64 % 19 - 9;
+        assert_eq!(
+            codes::code_of(value),
+            if number.abs() < 8 { number as u64 & 15 } else { ESCAPE }
+        );
+    }
+    assert_eq!((slices.aux.len(), slices.inputs[0], slices.b), (70, super::ONE, &VALUES[..3]));
+    assert_eq!(
+        (slices.a_aux_density, slices.b_input_density),
+        (&[0x0123_4567_89ab_cdef, 0x2a][..], &[2][..])
+    );
+    assert_eq!(read(&pack(&slices, 1).1).unwrap(), witness);
+}
