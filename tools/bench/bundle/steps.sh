@@ -38,7 +38,7 @@ seconds_for() {
 
 # fail NAME REASON [OUTPUT_FILE]
 fail() {
-  FAILED+=("$ROW:${1// /-}")
+  FAILED+=("$ROW $1")
   progress "FAILED $ROW $1: $2"
   [[ -z ${3:-} ]] || tail -n 12 "$3" | cut -c1-300
   return 1

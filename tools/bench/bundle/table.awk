@@ -18,7 +18,7 @@ function remark(before, key, after) { return get(key) == "" ? "" : before get(ke
 function line(work, peer, ours, unit, target, known, met, note) {
   if (peer == "" && ours == "") return
   printf "| %s | %s | %s | %s | %s | %s | %s |\n", work, show(peer, unit), show(ours, unit),
-    peer != "" && ours + 0 > 0 ? sprintf("%.1f", peer / ours) : "", target,
+    (peer != "" && ours + 0 > 0) ? sprintf("%.1f", peer / ours) : "", target,
     scale != "full" || ours == "" || !known ? "" : met && note !~ /INVALID|DIFFERENT/ ? "met" : "missed", note
 }
 function at_most(work, peer, ours, unit, limit, note) {
