@@ -72,6 +72,7 @@ class Scanner {
     return true;
   }
 
+  /// Spaces, line ends, comments and the fences of a Markdown code block.
   void skip_blank() {
     // A no-break space comes from web pages, and a second byte-order mark from joined files.
     static constexpr std::array<std::string_view, 4> kSpaces = {" ", "\t", "\xC2\xA0",
@@ -79,6 +80,8 @@ class Scanner {
     for (;;) {
       if (take("\r\n") || take("\n") || take("\r")) {
         ++line_;
+      } else if (take("#") || take("//") || take("```")) {
+        rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_of("\r\n")));
       } else if (std::ranges::none_of(kSpaces, [&](auto space) { return take(space); })) {
         return;
       }

@@ -45,7 +45,7 @@ std::optional<std::size_t> SrsBuilder::filled(Query query, std::size_t offset, s
     const auto memory = all.subspan(start, std::min(Srs::kPieceBytes, all.size() - start));
     const std::size_t added = std::min(end, start + memory.size()) - offset;
     offset += added;
-    if ((piece.filled_bytes += added) != memory.size()) continue;
+    if (piece.filled_bytes.fetch_add(added) + added != memory.size()) continue;
     piece.pin = platform_.pin(memory);
     if (const auto bad = platform_.decode_points(group, memory)) {
       return (start / point_bytes(group)) + *bad;

@@ -115,7 +115,8 @@ void Circuit::write_witness(std::uint64_t seed, witness::Writer& writer,
   std::atomic<std::uint64_t> done = 0;
   for_each_part(seed, [&](Vector vector, std::uint32_t first, std::span<const Fr> values) {
     writer.append(vector, first, as_scalars(values));
-    if (vector == Vector::aux && progress && !progress(done += values.size(), shape_.aux)) {
+    if (vector != Vector::aux || !progress) return;
+    if (!progress(done.fetch_add(values.size()) + values.size(), shape_.aux)) {
       throw Error(Code::cancelled, "making the witness was cancelled.");
     }
   });

@@ -65,8 +65,8 @@ TEST_CASE("The public proofs give their stated results") {
   for (const ProofVector& vector : proof_vectors()) {
     INFO(vector.name);
     const VerifyingKey vk = load_verifying_key(ipc::open_file(vector.vk, O_RDONLY).get(), "key");
-    std::vector<Fr> inputs;
-    for (const std::string& hex : vector.inputs_hex) inputs.push_back(scalar_from_hex(hex));
+    std::vector<Fr> inputs(vector.inputs_hex.size());
+    std::ranges::transform(vector.inputs_hex, inputs.begin(), scalar_from_hex);
     const ProofBytes bytes = parse_proof(vector.proof_hex, "proof");
     const std::optional<Proof> proof = decompress(bytes);
     REQUIRE(proof);
@@ -226,6 +226,7 @@ TEST_CASE("An inputs file reads the same however it was saved") {
         "0\r171\r" + big, "\n  0 \t\n\n\xC2\xA0 00171\n" + big + "\n\n", "0x0\n0XaB\n0x" + big_hex,
         "\"0\"\n'171'\n\" " + big + " \"", "[0,171," + big + "]",
         kBom + "[\r\n  \"0x00\",\r\n  \"171\" ,\r\n  \"0x" + big_hex + "\",\r\n]\r\n",
+        "# exported\n0 # 1\n171\n" + big, "```json\n// 2\n[0, 171, " + big + "]\n```",
         format_inputs(expected)}) {
     INFO(printable(file));
     CHECK(std::ranges::equal(parse_inputs(file, "i"), expected, [](Fr x, Fr y) { return x == y; }));

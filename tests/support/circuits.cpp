@@ -129,8 +129,8 @@ std::vector<Fr> window_edges() {
 Circuit twins(Values values, bool (*negative)(std::uint32_t)) {
   constexpr std::uint32_t kCount = 1500;
   return listed(2, kCount + 1, std::move(values), [negative](Tile& tile) {
-    std::vector<Term> sum;
-    for (std::uint32_t i = 0; i < kCount; ++i) sum.push_back(aux(i, negative(i) ? -1 : 1));
+    std::vector<Term> sum(kCount);
+    for (std::uint32_t i = 0; i < kCount; ++i) sum[i] = aux(i, negative(i) ? -1 : 1);
     tile.add_row(sum, sum, std::vector{aux(kCount)});
   });
 }
