@@ -21,13 +21,14 @@ install_sealant() {
 start_manager() {
   local units=/run/home/.config/systemd/user group
   mount -t tmpfs tmpfs /sys/fs/cgroup
-  for group in . init.scope app.slice app.slice/sealantd.{service,socket}; do
+  for group in . init.scope app.slice app.slice/sealant{d.service,d.socket,-hugepages.service}; do
     mkdir -p "/sys/fs/cgroup/systemd/$group"
     ln -s /dev/null "/sys/fs/cgroup/systemd/$group/cgroup.procs"
   done
 
-  cp "$ROOT"/systemd/sealantd.{service,socket} "$units"
-  mkdir "$units"/sealantd.{service,socket}.d
+  cp "$ROOT"/systemd/*.{service,socket} "$units"
+  mkdir "$units"/sealant{d.service,d.socket,-hugepages.service}.d
+  printf '[Service]\nEnvironment=POOL=/run/pages\n' >"$units/sealant-hugepages.service.d/test.conf"
   printf '[Unit]\nDefaultDependencies=no\n' |
     tee "$units/empty.target" "$units"/sealantd.{service,socket}.d/alone.conf >/dev/null
   # On one core, a job lasts long enough to be interrupted on any machine.

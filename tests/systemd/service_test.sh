@@ -44,6 +44,12 @@ start_job() {
   eventually "a job is in flight" shows queue '"partitions_done": [1-9]'
 }
 
+echo 100 >/run/pages # Stands in for the kernel's count.
+systemctl --user start sealant-hugepages
+check "the huge-page example adds to the pool" grep -qx 8292 /run/pages
+systemctl --user stop sealant-hugepages
+check "  and gives back only its own" grep -qx 100 /run/pages
+
 check "the socket starts" unit start socket
 check "  without the agent" has_property ActiveState '^inactive'
 check "  and is its group's alone" test "$(stat -c '%G %a' /run/sealant/agent.sock)" = "sealant 660"

@@ -32,7 +32,7 @@ prepare() {
     purposes+=(cuda)
   fi
   use_toolchain "${purposes[@]}"
-  export SEALANT_BUILD_DIR=$BUILD
+  export SEALANT_BUILD_DIR=$BUILD SEALANT_BIN_DIR=$BUILD/bin
 
   local stamp=$BUILD/run-options wanted="$ROOT $SEALANT_TOOLCHAIN ${options[*]}"
   if [[ ! -f $stamp || $(<"$stamp") != "$wanted" || ! -f $BUILD/build.ninja ]] ||
