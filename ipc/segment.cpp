@@ -21,6 +21,15 @@ Error no_huge_pages(std::size_t bytes, std::size_t page_bytes) {
                                    " for a segment. Reserve more: `sealant doctor` says how."};
 }
 
+/// Spares each borrower 511 of 512 page faults, where the kernel (6.1 and later) obliges. It wants
+/// a page in each range, and copies those that are there, so this comes before the rest are made.
+void ask_for_transparent_pages(std::span<std::byte> memory) {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE
+  if (memory.size() % kTransparentPageBytes != 0) return;
+  for (std::size_t at = 0; at < memory.size(); at += kTransparentPageBytes) memory[at] = {};
+  ::madvise(memory.data(), memory.size(), kCollapse);
+}
+
 }  // namespace
 
 Segment::Segment(std::size_t bytes, std::size_t huge_page_bytes)
@@ -41,12 +50,14 @@ Segment::Segment(std::size_t bytes, std::size_t huge_page_bytes)
       ::ftruncate(fd_.get(), static_cast<off_t>(bytes)) != 0) {
     throw system_error("Cannot make a segment");
   }
-  fill(bytes);
   // F_SEAL_SEAL: a client could otherwise add a seal that stops the next one from writing.
   if (::fcntl(fd_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
     throw system_error("Cannot seal a segment");
   }
-  mapping_ = Mapping(fd_.get(), bytes, Mapping::Access::write_prefaulted, "a segment");
+  if (huge()) fill(bytes);
+  mapping_ = Mapping(fd_.get(), bytes, Mapping::Access::write, "a segment");
+  if (!huge()) ask_for_transparent_pages(memory());
+  refault();
 }
 
 void Segment::fill(std::size_t bytes) const {

@@ -41,6 +41,25 @@ struct Mappable {
   [[nodiscard]] bip::mapping_handle_t get_mapping_handle() const { return {fd, false}; }
 };
 
+/// Holds addresses for a mapping to replace. Null where the kernel's own choice will do: a file
+/// whose blocks are huge pages is aligned anyway.
+void* reserve_aligned(int fd, std::size_t bytes) {
+  struct stat status{};
+  if (bytes % kTransparentPageBytes != 0 || ::fstat(fd, &status) != 0 ||
+      static_cast<std::size_t>(status.st_blksize) >= kTransparentPageBytes) {
+    return nullptr;
+  }
+  std::size_t room = bytes + kTransparentPageBytes;
+  void* start =
+      ::mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return nullptr;
+  void* place = start;
+  std::align(kTransparentPageBytes, bytes, place, room);
+  if (place != start) ::munmap(start, bytes + kTransparentPageBytes - room);
+  ::munmap(static_cast<char*>(place) + bytes, room - bytes);
+  return place;
+}
+
 struct flock whole_file(short type) {
   struct flock lock{};
   lock.l_type = type;
@@ -120,11 +139,13 @@ Mapping::~Mapping() = default;
 
 Mapping::Mapping(int fd, std::size_t bytes, Access access, const std::string& label) {
   if (bytes == 0) return;
+  void* place = reserve_aligned(fd, bytes);
   try {
     region_ = std::make_unique<Region>(
-        Mappable{fd}, access == Access::read ? bip::read_only : bip::read_write, 0, bytes, nullptr,
-        access == Access::write_prefaulted ? MAP_POPULATE : bip::default_map_options);
+        Mappable{fd}, access == Access::read ? bip::read_only : bip::read_write, 0, bytes, place,
+        place != nullptr ? MAP_FIXED : bip::default_map_options);
   } catch (const bip::interprocess_exception& error) {
+    if (place != nullptr) ::munmap(place, bytes);
     throw system_error("Cannot map " + label, error.get_native_error());
   }
   // A child's copy would hold the description's lock for as long as the child lives.

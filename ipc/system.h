@@ -52,10 +52,13 @@ bool try_lock_description(int fd);
 enum class Lock : std::uint8_t { any, write };
 bool locked_elsewhere(int fd, Lock kind);
 
-/// A shared mapping of the start of a file, which forked children do not inherit.
+inline constexpr std::size_t kTransparentPageBytes = std::size_t{2} << 20;
+
+/// A shared mapping of the start of a file, which forked children do not inherit. It is aligned so
+/// that any transparent huge pages of the file are mapped whole, at one fault each.
 class Mapping {
  public:
-  enum class Access : std::uint8_t { read, write, write_prefaulted };
+  enum class Access : std::uint8_t { read, write };
 
   Mapping();
   /// `label` names the file in errors. For huge pages, `bytes` is a multiple of their size.

@@ -142,6 +142,16 @@ TEST_CASE("A borrower cannot resize or seal a segment, and its holes can be mend
   check_error(Code::out_of_memory, "huge pages", [] { Segment(1 << 20, 1 << 20); });
 }
 
+TEST_CASE("A large segment is whole, shared, and aligned for transparent huge pages") {
+  constexpr std::size_t kBytes = 2 * kTransparentPageBytes;
+  const Segment segment(kBytes, 0);
+  CHECK_FALSE(segment.has_holes());
+  const Mapping mapping(segment.lend().get(), kBytes, Mapping::Access::write, "");
+  CHECK(reinterpret_cast<std::uintptr_t>(mapping.bytes().data()) % kTransparentPageBytes == 0);
+  mapping.bytes().back() = std::byte{42};
+  CHECK(segment.memory().back() == std::byte{42});
+}
+
 TEST_CASE("The runtime folder is the given one, else the variable's") {
   const TempDir dir;
   setenv("SEALANT_RUNTIME_DIR", (dir / "variable").c_str(), 1);
