@@ -30,6 +30,10 @@ dependencies:
   - cuda-cudart-static=12.9  # cuda
   - cuda-driver-dev=12.9  # cuda
   - rust=1.95  # rust
+  - curl=8  # test
+  - jq=1.8  # test
+  - prometheus=2.34  # test
+  - tmux=3  # test
   - clang-tools=22.1  # lint
   - clang-22=22.1  # lint
   - shellcheck=0.11  # lint

@@ -45,6 +45,14 @@ set_target_properties(sealant_client PROPERTIES
   OUTPUT_NAME sealant EXPORT_NAME client SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS ${symbols}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# The client has a C ABI, so with a C++ runtime of its own it loads beside any other.
+include(CheckLinkerFlag)
+set(own_runtime -static-libstdc++ -static-libgcc)
+check_linker_flag(CXX "${own_runtime}" SEALANT_HAS_STATIC_RUNTIME)
+if(SEALANT_HAS_STATIC_RUNTIME)
+  target_link_options(sealant_client PRIVATE ${own_runtime})
+endif()
+
 if(SEALANT_CLIENT_ONLY)
   return()
 endif()

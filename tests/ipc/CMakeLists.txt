@@ -5,3 +5,16 @@ sealant_test(test_ipc
 sealant_expose(test_ipc tests/ipc)
 set_source_files_properties(samples_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SEALANT_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/vectors")
+
+add_executable(example_c ${PROJECT_SOURCE_DIR}/ipc/client/examples/prove.c)
+add_executable(example_cpp ${PROJECT_SOURCE_DIR}/ipc/client/examples/prove.cpp)
+foreach(example example_c example_cpp)
+  sealant_warnings(${example})
+  target_link_libraries(${example} PRIVATE sealant::client)
+  # The oldest standards that the public headers serve.
+  set_target_properties(${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
+endforeach()
+
+foreach(script cli compatibility inspect prometheus promtool prove terminal)
+  sealant_script_test(ipc_${script} ${script}_test.sh)
+endforeach()

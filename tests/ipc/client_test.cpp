@@ -1,11 +1,12 @@
 // The client against a scripted agent, for what a real one cannot be made to do on cue.
 #include <poll.h>
-#include <sealant/client.h>
 
+#include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cstdlib>
 #include <future>
+#include <sealant/client.hpp>
 
 #include "ipc/client/client.h"
 #include "ipc/runtime_dir.h"
@@ -29,6 +30,14 @@ class Script {
   void start(Job job, std::uint64_t reconnect_timeout_ms = kPatienceMs) {
     outcome_ = std::async(std::launch::async, [=, this] {
       return Client({dir_.path(), "test", reconnect_timeout_ms}).prove(job);
+    });
+  }
+
+  /// Through the public interface.
+  void start_public(const client::Job& job) {
+    outcome_ = std::async(std::launch::async, [=, this] {
+      const client::Result result = client::Client({dir_.path()}).prove(job);
+      return Outcome{{std::bit_cast<Proof>(result.proofs.at(0))}, result.job_id};
     });
   }
 
@@ -240,6 +249,51 @@ TEST_CASE("A variable that cannot be read is named") {
     setenv(variable, "1 fortnight", 1);
     check_error(Code::bad_argument, variable, [] { Client({}); });
     unsetenv(variable);
+  }
+}
+
+TEST_CASE("The public interface passes vectors from memory, and its caller can cancel") {
+  const Plain witness = Plain::random({90, 70, 80}, 0.1, 8);
+  const auto scalars = [&](std::size_t v) {
+    return reinterpret_cast<const client::Scalar*>(witness.scalars[v].data());
+  };
+  const client::Scalar r = client::scalar(300);
+  client::Partition partition;
+  static_cast<sealant_partition&>(partition) = {sizeof(sealant_partition),
+                                                nullptr,
+                                                scalars(0),
+                                                70,
+                                                scalars(1),
+                                                80,
+                                                scalars(2),
+                                                scalars(3),
+                                                scalars(4),
+                                                90,
+                                                witness.densities[0].data(),
+                                                witness.densities[1].data(),
+                                                witness.densities[2].data(),
+                                                &r,
+                                                nullptr};
+  client::Job job{"name", {partition}, client::Priority::winning_post, std::chrono::hours(1)};
+  const bool cancel = GENERATE(false, true);
+  job.progress = [=](std::size_t proved, std::string_view) {
+    if (cancel && proved == 1) throw std::domain_error("mine");
+  };
+  Script agent;
+  agent.start_public(job);
+  agent.greet();
+  const OpenJob opened = agent.open_job();
+  CHECK(opened.priority == Priority::winning_post);
+  CHECK((opened.deadline_ms > 3'000'000 && opened.deadline_ms <= 3'600'000));
+  agent.grant();
+  CHECK(agent.receive(witness).r == montgomery(300));
+  agent.answer(proof(0, 9));
+  if (cancel) {
+    CHECK_THROWS_AS(agent.outcome(), std::domain_error);
+    check_error(Code::connection_lost, "closed", [&] { agent.expect<Done>(); });
+  } else {
+    agent.answer(JobResult{1, {}});
+    CHECK(agent.outcome().proofs[0].compressed[0] == 9);
   }
 }
 

@@ -1,13 +1,10 @@
 // The files in vectors/ were made by version 0.1.0, and every later version must read them. The
 // Rust client is tested against the same files.
 #include <catch2/catch_test_macros.hpp>
-#include <cstring>
-#include <filesystem>
 #include <numeric>
 #include <random>
 
 #include "ipc/control/messages.h"
-#include "ipc/queue/reader.h"
 #include "ipc/witness/file.h"
 #include "tests/ipc/support.h"
 #include "tests/support/files.h"
@@ -99,15 +96,6 @@ TEST_CASE("The sample witness file holds its values, and is what the writer make
   const TempDir dir;
   witness::write_file(dir / "new", sample_witness().source());
   CHECK(read_file(dir / "new") == read_file(path));
-}
-
-TEST_CASE("Write", "[.write]") {
-  for (const Body& body : sample_bodies()) {
-    const auto bytes = encode({100 + body.index(), body});
-    write_file(sample_path(std::string(name(body)) + ".bin"),
-               {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  }
-  witness::write_file(sample_path("small.witness"), sample_witness().source());
 }
 
 }  // namespace

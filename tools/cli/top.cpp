@@ -156,7 +156,7 @@ class Frame {
 
   /// A job takes a second line for what it waits for, if all of them have room for that.
   [[nodiscard]] Elements jobs(int rows) const {
-    const int client_columns = std::clamp(screen_.dimx - 66, 6, 32);
+    const int client_columns = std::clamp(screen_.dimx - 66, 10, 32);
     const int phase_columns = std::max(2, screen_.dimx - 54 - client_columns);
     Elements lines = {hbox({cell("JOB", 6), cell("CLIENT", client_columns), cell("CLASS", 13),
                             cell("PARTITIONS", 18), cell("AGE", 9), cell("LEFT", 9),

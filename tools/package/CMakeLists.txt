@@ -1,14 +1,6 @@
 # What `cmake --install` installs.
-include(CheckLinkerFlag)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
-
-# The client has a C ABI, so with a C++ runtime of its own it loads beside any other.
-set(own_runtime -static-libstdc++ -static-libgcc)
-check_linker_flag(CXX "${own_runtime}" SEALANT_HAS_STATIC_RUNTIME)
-if(SEALANT_HAS_STATIC_RUNTIME)
-  target_link_options(sealant_client PRIVATE ${own_runtime})
-endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sealant)
 install(TARGETS sealant_client EXPORT sealant FILE_SET HEADERS
