@@ -1,1 +1,43 @@
-sealant_library(sealant_cuda EXPOSE cuda SOURCES absent.cpp PUBLIC sealant_prover)
+# Only device/ touches the CUDA runtime. The tests build the rest a second time, for the host.
+set(kernel_sources
+  bench/limits.cu curve/points.cu msm/buckets_g1.cu msm/buckets_g2.cu msm/entries.cu msm/tasks.cu
+  ntt/ntt.cu witness/kernels.cu)
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+
+add_library(sealant_cuda_host OBJECT EXCLUDE_FROM_ALL
+  backend/backend.cpp backend/memory_plan.cpp backend/pipeline.cpp bench/benchmark.cpp
+  curve/generator.cpp msm/msm.cpp msm/plan.cpp msm/workspace.cpp platform.cpp witness/upload.cpp)
+sealant_expose(sealant_cuda_host cuda)
+sealant_warnings(sealant_cuda_host)
+target_link_libraries(sealant_cuda_host PUBLIC sealant_prover)
+set_property(TARGET sealant_cuda_host PROPERTY SEALANT_KERNEL_SOURCES ${kernel_sources})
+
+if(NOT SEALANT_CUDA)
+  sealant_library(sealant_cuda EXPOSE cuda SOURCES absent.cpp PUBLIC sealant_prover)
+  return()
+endif()
+
+find_package(CUDAToolkit 12 REQUIRED)
+sealant_library(sealant_cuda
+  EXPOSE cuda
+  SOURCES device/cards.cpp device/primitives.cu device/runtime.cpp ${kernel_sources}
+    $<TARGET_OBJECTS:sealant_cuda_host>
+  PUBLIC sealant_prover
+  PRIVATE CUDA::cudart_static)
+target_compile_options(sealant_cuda PUBLIC
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>")
+if(SEALANT_WERROR)
+  target_compile_options(sealant_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+endif()
+
+set(code)
+foreach(entry IN LISTS CMAKE_CUDA_ARCHITECTURES)
+  if(entry MATCHES "^([0-9]+)[a-z]?(-real)?$")
+    list(APPEND code sm_${CMAKE_MATCH_1})
+  endif()
+  if(entry MATCHES "^([0-9]+)[a-z]?(-virtual)?$")
+    list(APPEND code compute_${CMAKE_MATCH_1})
+  endif()
+endforeach()
+list(JOIN code " " code)
+set_source_files_properties(device/cards.cpp PROPERTIES COMPILE_DEFINITIONS SEALANT_CUDA_CODE="${code}")

@@ -1,12 +1,26 @@
 // The entry of a build without CUDA.
+#include "cuda/benchmark.h"
 #include "cuda/platform.h"
 
 namespace sealant::cuda {
 
-std::unique_ptr<prover::Platform> make_platform() {
+namespace {
+
+[[noreturn]] void refuse() {
   throw Error(Code::no_device,
               "this build of Sealant has no CUDA code. Build it on the machine with the GPU, or "
               "with SEALANT_CUDA=ON.");
+}
+
+}  // namespace
+
+std::unique_ptr<prover::Platform> make_platform() { refuse(); }
+
+KernelReport measure_kernels(unsigned /*log_size*/, std::uint64_t /*budget_bytes*/) { refuse(); }
+
+Profile profile_kernels(prover::Backend& /*backend*/, const std::function<void()>& work) {
+  work();
+  return {};
 }
 
 std::string architectures() { return {}; }

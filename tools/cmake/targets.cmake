@@ -29,14 +29,15 @@ function(sealant_library name)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# sealant_test(NAME SOURCES files... LIBRARIES libraries...): a Catch2 program in build/bin.
+# sealant_test(NAME SOURCES files... LIBRARIES libraries... [PREFIX text]): a Catch2 program.
 function(sealant_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PREFIX" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} sealant_test_support Catch2::Catch2WithMain)
   # Assertions are slow to optimise and gain nothing from it.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${arg_PREFIX}"
+    PROPERTIES TIMEOUT 600)
 endfunction()
 
 # sealant_script_test(NAME SCRIPT): a bash test, given the folder of the programs. Status 77 skips.

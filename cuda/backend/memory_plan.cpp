@@ -1,0 +1,142 @@
+#include "cuda/backend/memory_plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <format>
+#include <limits>
+
+#include "cuda/msm/workspace.h"
+#include "ipc/error.h"
+#include "ipc/text.h"
+
+namespace sealant::cuda {
+namespace {
+
+constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
+/// Holds a packed PoRep or SnapDeals partition.
+constexpr std::size_t kMaxStaging = std::size_t{1} << 30;
+/// Any MSM has a plan in this much, if a slow one.
+constexpr std::size_t kLeastScratch = std::size_t{1} << 20;
+
+std::size_t vector_bytes(const MemoryPlan& plan) {
+  return round_up(plan.sizes.domain() * sizeof(Fr), std::size_t{256});
+}
+
+/// The work area that leaves `scratch` bytes to each MSM.
+std::size_t work_bytes(const MemoryPlan& plan, std::size_t scratch) {
+  const std::size_t held = std::max(Layout(plan, nullptr).variables_bytes, vector_bytes(plan));
+  return std::max(2 * vector_bytes(plan), round_up(held + scratch, std::size_t{256}));
+}
+
+/// The most scratch that any section's MSM would use, if it may have up to `limit`.
+std::size_t useful_scratch(const MemoryPlan& plan, const Engine& engine, std::size_t limit) {
+  std::size_t most = kLeastScratch;
+  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
+    const u32 terms = section == kH ? plan.sizes.domain() : plan.points(section);
+    const auto msm = plan_msm({group_of(section), terms, 0, plan.resident[section]}, engine, limit);
+    if (msm) most = std::max(most, Workspace(*msm, nullptr).bytes);
+  }
+  return most;
+}
+
+}  // namespace
+
+u32 MemoryPlan::log_domain() const { return std::countr_zero(sizes.domain()); }
+
+u32 MemoryPlan::points(Section section) const {
+  return std::array{sizes.h, sizes.l, sizes.a, sizes.b, sizes.b}[section];
+}
+
+std::size_t MemoryPlan::resident_bytes() const {
+  std::size_t total = 0;
+  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
+    total += resident[section] ? section_bytes(section) : 0;
+  }
+  return total;
+}
+
+std::size_t MemoryPlan::bytes() const { return Layout(*this, nullptr).bytes; }
+
+Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
+  const u32 words = plan.variables() / 32;
+  const auto ranked_bits = [words](Carver& from) {
+    return RankedBits{from.take<u32>(words), from.take<u32>(words + 1), words};
+  };
+  Carver carver(memory);
+  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
+    if (plan.resident[section]) {
+      sections[section] = carver.take<std::byte>(plan.section_bytes(section));
+    }
+  }
+  twiddles = Twiddles(carver, plan.log_domain(), plan.log_twiddles);
+  for (RankedBits& set : densities) set = ranked_bits(carver);
+  planes = carver.take<u32>(std::size_t{words} * plan.planes);
+  staging = carver.take_bytes(plan.staging_bytes);
+  work = carver.take_bytes(plan.work_bytes);
+  bytes = carver.used();
+
+  const auto rest_of_work = [this](const Carver& part) {
+    return work.subspan(std::min(part.used(), work.size()));
+  };
+  Carver witness(work.data());
+  variables = witness.take<Fr>(plan.variables());
+  others = witness.take<u32>(words);
+  for (RankedBits& set : others_in) set = ranked_bits(witness);
+  variables_scratch = rest_of_work(witness);
+  variables_bytes = witness.used();
+
+  Carver quotient(work.data());
+  first_vector = quotient.take<Fr>(plan.sizes.domain());
+  quotient_scratch = rest_of_work(quotient);
+  second_vector = quotient.take<Fr>(plan.sizes.domain());
+}
+
+MemoryPlan smallest_plan(const prover::SrsSizes& sizes) {
+  MemoryPlan plan{.sizes = sizes};
+  plan.log_twiddles = divide_up(plan.log_domain(), 2U);
+  // Two bits a variable cover the scans' scratch.
+  plan.work_bytes = work_bytes(plan, kLeastScratch + (plan.variables() / 4));
+  return plan;
+}
+
+MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std::size_t budget) {
+  MemoryPlan plan = smallest_plan(sizes);
+  if (plan.bytes() > budget) {
+    throw Error(Code::out_of_memory,
+                std::format("a circuit of 2^{} rows needs {} of GPU memory, and the budget is {}. "
+                            "Raise gpu-memory, or use a larger card.",
+                            plan.log_domain(), format_bytes(plan.bytes()), format_bytes(budget)));
+  }
+  const auto spare = [&] { return (budget - plan.bytes()) / 256 * 256; };
+  const auto try_change = [&](const auto& change) {
+    MemoryPlan changed = plan;
+    change(changed);
+    if (changed.bytes() <= budget) plan = changed;
+  };
+  const auto grow_twiddles = [&](u32 stages_without) {
+    for (u32 log = plan.log_twiddles + 1; log + stages_without <= plan.log_domain(); ++log) {
+      try_change([log](MemoryPlan& changed) { changed.log_twiddles = log; });
+    }
+  };
+  const auto grow_work = [&](std::size_t scratch_limit) {
+    const std::size_t wanted = work_bytes(plan, useful_scratch(plan, engine, scratch_limit));
+    plan.work_bytes = std::clamp(wanted, plan.work_bytes, plan.work_bytes + spare());
+  };
+
+  grow_twiddles(6);
+  for (u32 planes = 2; planes <= kMaxPlanes; ++planes) {
+    try_change([planes](MemoryPlan& changed) { changed.planes = planes; });
+  }
+  const std::size_t raw_witness = (3 * vector_bytes(plan)) + (plan.variables() * (sizeof(Fr) + 1));
+  plan.staging_bytes = std::min({kMaxStaging, raw_witness + 4096, spare()});
+  grow_work(3 * vector_bytes(plan));
+  grow_twiddles(3);
+  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
+    try_change([section](MemoryPlan& changed) { changed.resident[section] = true; });
+  }
+  grow_twiddles(0);
+  grow_work(kUnlimited);
+  return plan;
+}
+
+}  // namespace sealant::cuda

@@ -1,0 +1,82 @@
+// What a back end keeps on the card, for an SRS and a budget. Values in, decisions out.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "cuda/msm/plan.h"
+#include "cuda/msm/terms.h"
+#include "cuda/ntt/ntt.h"
+#include "prover/srs.h"
+
+namespace sealant::cuda {
+
+/// The SRS's sections, in the order in which they become resident.
+enum Section : u8 { kH, kL, kA, kBG2, kBG1 };
+inline constexpr std::size_t kSections = 5;
+
+/// The sets of variables that the sections after H have bases for. B's two share one.
+enum Query : u8 { kQueryL, kQueryA, kQueryB };
+inline constexpr std::size_t kQueries = 3;
+
+constexpr Query query_of(Section section) {
+  return section == kL ? kQueryL : section == kA ? kQueryA : kQueryB;
+}
+constexpr prover::Group group_of(Section section) {
+  return section == kBG2 ? prover::Group::g2 : prover::Group::g1;
+}
+
+struct MemoryPlan {
+  prover::SrsSizes sizes;
+  u32 log_twiddles = 0;
+  u32 planes = 1;  ///< The most partitions that share one pass over the bases for their ones.
+  std::size_t staging_bytes = 0;
+  std::size_t work_bytes = 0;
+  std::array<bool, kSections> resident{};
+
+  [[nodiscard]] u32 log_domain() const;
+  /// Variables are numbered inputs first, then aux values, each padded to a multiple of 64.
+  [[nodiscard]] u32 first_aux() const { return round_up(sizes.ic, 64U); }
+  [[nodiscard]] u32 variables() const { return first_aux() + round_up(sizes.l, 64U); }
+  [[nodiscard]] u32 points(Section section) const;
+  [[nodiscard]] std::size_t section_bytes(Section section) const {
+    return points(section) * prover::point_bytes(group_of(section));
+  }
+  [[nodiscard]] std::size_t resident_bytes() const;
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+/// A plan's arrays in one allocation. With no memory, it only measures.
+struct Layout {
+  Layout(const MemoryPlan& plan, std::byte* memory);
+
+  std::array<std::byte*, kSections> sections{};  ///< Null unless resident.
+  Twiddles twiddles;
+  std::array<RankedBits, kQueries> densities;
+  u32* planes;  ///< For each partition of the batch, the variables that are one.
+  std::span<std::byte> staging;
+
+  // The work area, in its three uses. All of it, for the sums over ones:
+  std::span<std::byte> work;
+  // For the sums over other values:
+  Fr* variables;
+  u32* others;  ///< The variables that are neither zero nor one.
+  std::array<RankedBits, kQueries> others_in;
+  std::span<std::byte> variables_scratch;
+  // For H. The second vector is part of the scratch:
+  Fr* first_vector;
+  Fr* second_vector;
+  std::span<std::byte> quotient_scratch;
+
+  std::size_t variables_bytes;  ///< Of the work area, before variables_scratch.
+  std::size_t bytes;
+};
+
+/// The plan with the least memory that works.
+MemoryPlan smallest_plan(const prover::SrsSizes& sizes);
+
+/// Spends the budget where it buys most speed. Throws out_of_memory below the smallest plan.
+MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std::size_t budget);
+
+}  // namespace sealant::cuda

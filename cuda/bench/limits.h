@@ -1,0 +1,13 @@
+// The card's limit: field products with nothing else to do.
+#pragma once
+
+#include "cuda/device/runtime.h"
+#include "cuda/field/elements.h"
+
+namespace sealant::cuda {
+
+/// Each of `threads` threads makes `products` dependent products, and leaves the last in `values`.
+void repeat_products(Stream& stream, Fp* values, u32 threads, u32 products);
+void repeat_products(Stream& stream, Fr* values, u32 threads, u32 products);
+
+}  // namespace sealant::cuda

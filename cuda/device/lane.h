@@ -1,0 +1,42 @@
+// The streams of one back end, and the short steps in which work goes to them.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "cuda/device/runtime.h"
+
+namespace sealant::cuda {
+
+/// The host stays one step ahead of the device: far enough that the device never idles, and near
+/// enough that the card is free soon after the host stops.
+class Lane {
+ public:
+  explicit Lane(bool urgent = false) : compute(urgent), bases(urgent), witness(urgent) {}
+
+  /// Ends a step of `compute`, sleeps until the device begins it, and calls `on_step`.
+  void step() {
+    compute.record(ends_[turn_]);
+    turn_ ^= 1;
+    ends_[turn_].await();
+    if (on_step) on_step();
+  }
+
+  void finish() {
+    compute.finish();
+    bases.finish();
+    witness.finish();
+  }
+
+  Stream compute;
+  Stream bases;    ///< Copies of bases that are not resident.
+  Stream witness;  ///< Copies of the next witness.
+  /// May wait, to leave the card to others, or throw, to abandon the work.
+  std::function<void()> on_step;
+
+ private:
+  std::array<Event, 2> ends_;
+  unsigned turn_ = 0;
+};
+
+}  // namespace sealant::cuda

@@ -1,0 +1,130 @@
+#include "cuda/msm/msm.h"
+
+#include <algorithm>
+#include <format>
+
+#include "cuda/msm/buckets.h"
+#include "ipc/error.h"
+#include "prover/srs.h"
+
+namespace sealant::cuda {
+namespace {
+
+/// Each window has at most two rows, with a sum for each of its bits.
+constexpr std::size_t kMaxSums = std::size_t{2} * kDigitBits;
+
+void twice(prover::G1& p) { blst_p1_double(&p, &p); }
+void twice(prover::G2& p) { blst_p2_double(&p, &p); }
+
+}  // namespace
+
+void copy_bases(Stream& stream, const Bases& bases, std::size_t offset, std::size_t bytes,
+                std::byte* target) {
+  constexpr std::size_t kPiece = prover::Srs::kPieceBytes;
+  const std::size_t end = std::min(offset + bytes, bases.host.size());
+  while (offset < end) {
+    const std::size_t size = std::min(end - offset, kPiece - (offset % kPiece));
+    stream.copy(target, bases.host.data() + offset, size);
+    offset += size;
+    target += size;
+  }
+}
+
+Msm::Msm() : sums_(Buffer::Kind::pinned, kMaxSums * sizeof(prover::G2)) {}
+
+Chunk Msm::chunk(u32 number) const {
+  const u32 first = number * plan_.chunk_terms;
+  return {first, std::min(plan_.chunk_terms, plan_.shape.terms - first)};
+}
+
+/// Brings a chunk's bases to the card, once the work queued so far has left their buffer.
+void Msm::stage(Lane& lane, const Terms& terms, const Bases& bases, u32 number,
+                const Workspace& work) {
+  lane.compute.record(staging_free_);
+  lane.bases.wait_for(staging_free_);
+  std::byte* const target = work.staged_bases[number % 2];
+  const Chunk part = chunk(number);
+  if (terms.density.words != nullptr) {
+    gather_bases(lane.bases, terms, bases, part, target);
+  } else {
+    const std::size_t point = prover::point_bytes(bases.group);
+    copy_bases(lane.bases, bases, part.first * point, part.count * point, target);
+  }
+  lane.bases.record(staged_[number % 2]);
+}
+
+void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
+                std::byte* scratch) {
+  plan_ = plan;
+  if (terms.count == 0) return;
+  const bool g1 = bases.group == prover::Group::g1;
+  const bool streamed = !plan.shape.resident;
+  const u32 chunks = divide_up(terms.count, plan.chunk_terms);
+  Workspace work(plan, scratch);
+
+  if (streamed) stage(lane, terms, bases, 0, work);
+  for (u32 number = 0; number < chunks; ++number) {
+    if (streamed && number + 1 < chunks) stage(lane, terms, bases, number + 1, work);
+    write_entries(lane.compute, plan, terms, bases.count(), chunk(number), work);
+    make_tasks(lane, plan, chunk(number).count * plan.windows, work);
+    if (streamed) lane.compute.wait_for(staged_[number % 2]);
+    (g1 ? Buckets<Fp>::accumulate : Buckets<Fp2>::accumulate)(
+        lane, plan, work, streamed ? work.staged_bases[number % 2] : bases.device, number == 0);
+    if (number + 1 < chunks) lane.step();
+  }
+  (g1 ? Buckets<Fp>::reduce : Buckets<Fp2>::reduce)(lane, plan, work, sums_.data());
+  lane.compute.record(done_);
+  lane.step();
+}
+
+void Msm::start(Lane& lane, const Engine& engine, const Terms& terms, const Bases& bases,
+                std::span<std::byte> scratch) {
+  const MsmShape shape{bases.group, terms.count, terms.plane_count, bases.device != nullptr};
+  const std::optional<MsmPlan> plan = plan_msm(shape, engine, scratch.size());
+  if (!plan) {
+    throw Error(Code::out_of_memory,
+                std::format("a sum of {} points does not fit {} bytes of GPU memory. Raise "
+                            "gpu-memory.",
+                            terms.count, scratch.size()));
+  }
+  start(lane, *plan, terms, bases, scratch.data());
+}
+
+template <class Point>
+Point Msm::result() const {
+  Point total{};
+  if (plan_.shape.terms == 0) return total;
+  done_.await();
+  // Bucket i of a window counts i + 1 times: once for each bit of i, and once more.
+  std::array<Point, kDigitBits> by_bit{};
+  const Point* row = sums_.data<const Point>();
+  u32 low_bit = 0;
+  for (u32 window = 0; window < plan_.windows; ++window) {
+    const u32 rows = window < plan_.wide_windows ? 2 : 1;
+    for (u32 upper = 0; upper < rows; ++upper, row += plan_.log_row + 1) {
+      for (u32 bit = 0; bit < plan_.log_row; ++bit) add(by_bit[low_bit + bit], row[bit]);
+      add(by_bit[low_bit], row[plan_.log_row]);
+      if (upper != 0) add(by_bit[low_bit + plan_.log_row], row[plan_.log_row]);
+    }
+    low_bit += plan_.log_row + rows;
+  }
+  for (u32 bit = kDigitBits; bit-- > 0;) {
+    twice(total);
+    add(total, by_bit[bit]);
+  }
+  return total;
+}
+
+template <class Point>
+Point Msm::plane_sum(u32 plane) const {
+  if (plan_.shape.terms == 0) return {};
+  done_.await();
+  return sums_.data<const Point>()[plane];
+}
+
+template prover::G1 Msm::result() const;
+template prover::G2 Msm::result() const;
+template prover::G1 Msm::plane_sum(u32) const;
+template prover::G2 Msm::plane_sum(u32) const;
+
+}  // namespace sealant::cuda

@@ -1,0 +1,52 @@
+// Pippenger's multi-scalar product, on bases that are resident or that stream from the host.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "cuda/device/lane.h"
+#include "cuda/msm/lists.h"
+#include "cuda/msm/plan.h"
+#include "cuda/msm/terms.h"
+
+namespace sealant::cuda {
+
+/// Holds one result at a time. The card leaves a few hundred sums, and the host weighs them.
+class Msm {
+ public:
+  Msm();
+
+  /// Queues the work on `lane`, in steps. `scratch` holds the plan's Workspace.
+  void start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
+             std::byte* scratch);
+  /// With the best plan for `scratch`. Throws out_of_memory if there is none.
+  void start(Lane& lane, const Engine& engine, const Terms& terms, const Bases& bases,
+             std::span<std::byte> scratch);
+
+  /// Both wait for the work. Point is prover::G1 or prover::G2.
+  template <class Point>
+  [[nodiscard]] Point result() const;
+  template <class Point>
+  [[nodiscard]] Point plane_sum(u32 plane) const;
+
+  [[nodiscard]] const MsmPlan& plan() const { return plan_; }
+
+ private:
+  [[nodiscard]] Chunk chunk(u32 number) const;
+  void stage(Lane& lane, const Terms& terms, const Bases& bases, u32 number, const Workspace& work);
+
+  MsmPlan plan_;
+  Buffer sums_;
+  Event done_;
+  std::array<Event, 2> staged_;
+  Event staging_free_;
+};
+
+/// Copies part of a section, cut where its pins meet.
+void copy_bases(Stream& stream, const Bases& bases, std::size_t offset, std::size_t bytes,
+                std::byte* target);
+
+inline void add(prover::G1& sum, const prover::G1& p) { blst_p1_add_or_double(&sum, &sum, &p); }
+inline void add(prover::G2& sum, const prover::G2& p) { blst_p2_add_or_double(&sum, &sum, &p); }
+
+}  // namespace sealant::cuda

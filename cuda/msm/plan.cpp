@@ -1,0 +1,106 @@
+#include "cuda/msm/plan.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "cuda/device/runtime.h"
+#include "cuda/msm/workspace.h"
+
+namespace sealant::cuda {
+namespace {
+
+// Costs, in Fp products on G1. The arithmetic of G2 costs three times as much.
+constexpr double kMixedAddition = 9.4;
+constexpr double kAffineAddition = 6.3;
+constexpr double kFullAddition = 14;
+constexpr double kInversion = 32;
+constexpr double kSortPass = 0.22;
+constexpr double kTaskUpkeep = 2;
+constexpr double kChunkLaunches = 4e4;  // for each multiprocessor
+
+constexpr u32 kMinWindows = 12;  // keeps keys within three passes of the sort
+constexpr u32 kMaxWindows = 85;
+constexpr u32 kMinChunk = 1U << 8;
+constexpr u32 kMaxEntries = 1U << 30;
+
+/// Short enough that the entries of a single bucket would still occupy the card.
+u32 task_length(const MsmPlan& plan) {
+  const u32 wanted_tasks =
+      plan.batch_threads != 0 ? plan.batch_threads * 96 : plan.multiprocessors * 1024;
+  return std::clamp(plan.entries() / wanted_tasks, plan.batch_threads != 0 ? 32U : 16U,
+                    kMaxTaskLength);
+}
+
+double cost(const MsmPlan& plan) {
+  const double entries = plan.entries();
+  const double mean_length = entries / plan.buckets();
+  const double slots = mean_length > plan.task_length ? plan.slots() : 0;
+  const double tasks = std::min<double>(entries, plan.buckets()) + slots;
+  double adding = entries * kMixedAddition;
+  if (plan.batch_threads != 0) {
+    const double shared_by = tasks / plan.batch_threads;
+    if (shared_by < 2 * kMinSumsPerInversion) return 1e30;
+    adding = ((entries - tasks) * (kAffineAddition + (kInversion / shared_by))) +
+             (tasks * kMixedAddition);
+  }
+  const double weight = plan.shape.group == prover::Group::g1 ? 1 : 3;
+  const double sorting =
+      entries * kSortPass * (1 + divide_up<u32>(std::bit_width(plan.buckets()), 8));
+  const double chunk = (weight * (adding + (slots * kFullAddition))) + sorting +
+                       (kTaskUpkeep * plan.tasks()) + (kChunkLaunches * plan.multiprocessors);
+  const double chunks = static_cast<double>(plan.shape.terms) / plan.chunk_terms;
+  // The first chunk of streamed bases arrives with little to hide it.
+  const double waiting = plan.shape.resident ? 0 : weight * 24 * plan.chunk_terms;
+  return (chunks * chunk) + waiting + (weight * 2 * kFullAddition * plan.buckets());
+}
+
+}  // namespace
+
+Engine Engine::of(const Card& card) {
+  // A batch-affine addition moves 460 bytes, and a mixed one takes 88 cycles of a multiprocessor.
+  // At three quarters of the peak bandwidth, they meet at 7 bytes a cycle.
+  const double bytes_per_cycle =
+      card.memory_bytes_per_second / (card.clock_hz * card.multiprocessors);
+  return {card.multiprocessors, bytes_per_cycle > 8};
+}
+
+void MsmPlan::split_into(u32 window_count) {
+  windows = window_count;
+  wide_windows = kDigitBits % windows;
+  log_row = (kDigitBits / windows) - 1;
+}
+
+std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
+                                std::size_t scratch_bytes) {
+  std::optional<MsmPlan> best;
+  double least = 1e29;
+  const auto try_chunks = [&](MsmPlan plan) {
+    const u32 all = std::max(shape.terms, 1U);
+    for (u32 chunk = std::bit_ceil(all); chunk >= std::min(all, kMinChunk); chunk /= 2) {
+      plan.chunk_terms = std::min(chunk, all);
+      if (u64{plan.chunk_terms} * plan.windows > kMaxEntries) continue;
+      for (const bool batched : {false, true}) {
+        if (batched && !engine.fast_memory) continue;
+        plan.batch_threads = batched ? engine.multiprocessors * batch_block(shape.group) : 0;
+        plan.task_length = task_length(plan);
+        const double its_cost = cost(plan);
+        if (its_cost < least && Workspace(plan, nullptr).bytes <= scratch_bytes) {
+          least = its_cost;
+          best = plan;
+        }
+      }
+    }
+  };
+  MsmPlan plan{.shape = shape, .multiprocessors = engine.multiprocessors, .log_row = shape.planes};
+  if (shape.planes != 0) {
+    try_chunks(plan);
+    return best;
+  }
+  for (u32 windows = kMinWindows; windows <= kMaxWindows; ++windows) {
+    plan.split_into(windows);
+    try_chunks(plan);
+  }
+  return best;
+}
+
+}  // namespace sealant::cuda

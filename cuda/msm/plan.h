@@ -1,0 +1,67 @@
+// How an MSM is cut up, for a card and an amount of memory. Values in, decisions out.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "cuda/device/qualifiers.h"
+#include "prover/curve.h"
+
+namespace sealant::cuda {
+
+struct Card;
+
+/// What planning needs to know of a card.
+struct Engine {
+  u32 multiprocessors = 1;
+  /// Batch-affine addition saves products at the price of traffic, so it needs fast memory.
+  bool fast_memory = false;
+
+  static Engine of(const Card& card);
+};
+
+struct MsmShape {
+  prover::Group group = prover::Group::g1;
+  u32 terms = 0;
+  u32 planes = 0;         ///< Zero for scalars.
+  bool resident = false;  ///< Whether the bases are on the card.
+};
+
+/// A scalar, negated if above r / 2, is written in signed digits of this many bits in all.
+inline constexpr u32 kDigitBits = 255;
+inline constexpr u32 kMaxTaskLength = 255;
+inline constexpr u32 kMaxPlanes = 16;
+/// Batch-affine addition stops where a thread would share an inversion among fewer sums.
+inline constexpr u32 kMinSumsPerInversion = 12;
+
+/// Each term gives one entry per window, for the bucket of that digit. Buckets form equal rows: one
+/// for each narrow window, two for each wide one.
+struct MsmPlan {
+  MsmShape shape;
+  u32 multiprocessors = 1;
+  u32 windows = 1;
+  u32 wide_windows = 0;   ///< The lowest windows, which have one bit more.
+  u32 log_row = 0;        ///< A narrow window has one bit more than this.
+  u32 chunk_terms = 0;    ///< Sorted and added at a time: all terms, or a power of two.
+  u32 task_length = 0;    ///< A bucket with more entries is split among threads.
+  u32 batch_threads = 0;  ///< Zero for no batch-affine addition.
+
+  /// Sets the three fields about windows.
+  void split_into(u32 window_count);
+
+  [[nodiscard]] constexpr u32 rows() const { return windows + wide_windows; }
+  [[nodiscard]] constexpr u32 buckets() const { return rows() << log_row; }
+  [[nodiscard]] constexpr u32 entries() const { return chunk_terms * windows; }
+  /// Each multiple of task_length in the sorted entries can start a further task of a bucket.
+  [[nodiscard]] constexpr u32 slots() const { return divide_up(entries(), task_length); }
+  [[nodiscard]] constexpr u32 tasks() const { return buckets() + slots(); }
+};
+
+/// The threads of the batch-affine kernel on one multiprocessor: as many as its registers hold.
+constexpr u32 batch_block(prover::Group group) { return group == prover::Group::g1 ? 512 : 256; }
+
+/// The fastest plan, by a model of the costs, that needs at most `scratch_bytes`.
+std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
+                                std::size_t scratch_bytes);
+
+}  // namespace sealant::cuda

@@ -1,0 +1,134 @@
+// From sorted entries to tasks. The host never learns how the entries fall, so it never waits.
+#include <bit>
+
+#include "cuda/device/launch.cuh"
+#include "cuda/msm/lists.h"
+
+namespace sealant::cuda {
+namespace {
+
+/// One bucket per thread, by bisection: neighbours take nearly the same path through the keys.
+struct FindBuckets : LightKernel {
+  static constexpr const char* kName = "tasks";
+
+  Workspace work;
+  u32 entry_count;
+
+  SEALANT_INLINE void operator()(u32 bucket) const {
+    work.bucket_begin[bucket] = count_below(work.keys.current, entry_count, bucket);
+  }
+};
+
+/// One task per thread. An overlong bucket is cut at each multiple of the task length.
+struct CutTasks : LightKernel {
+  static constexpr const char* kName = "tasks";
+
+  Workspace work;
+  u32 buckets;
+  u32 limit;
+
+  SEALANT_INLINE void operator()(u32 task) const {
+    u32 begin = 0;
+    u32 end = 0;
+    if (task < buckets) {
+      begin = work.bucket_begin[task];
+      end = work.bucket_begin[task + 1];
+      if (end - begin > limit) end = ((begin / limit) + 1) * limit;
+    } else {
+      begin = (task - buckets) * limit;
+      end = open_slot(task - buckets, begin);
+    }
+    work.task_begin[task] = begin;
+    work.task_shortfall.current[task] = kMaxTaskLength - (end - begin);
+    work.task_order.current[task] = task;
+  }
+
+  /// Returns where the slot's task ends.
+  [[nodiscard]] SEALANT_INLINE u32 open_slot(u32 slot, u32 begin) const {
+    work.slot_first[slot] = kNoSlot;
+    if (begin >= work.bucket_begin[buckets]) return begin;
+    const u32 bucket = work.keys.current[begin];
+    const u32 bucket_begin = work.bucket_begin[bucket];
+    const u32 bucket_end = work.bucket_begin[bucket + 1];
+    if (bucket_end - bucket_begin <= limit || bucket_begin == begin) return begin;
+    work.slot_bucket[slot] = bucket;
+    work.slot_first[slot] = (bucket_begin / limit) + 1;
+    return smaller(begin + limit, bucket_end);
+  }
+};
+
+/// A single block, with a thread per step.
+struct CountSteps {
+  static constexpr const char* kName = "tasks";
+  static constexpr u32 kThreads = kMaxTaskLength + 1;
+  static constexpr u32 kBlocks = 1;
+  using Shared = std::array<u32, kThreads>;
+
+  Workspace work;
+  u32 tasks;
+  u32 fewest_tasks;
+
+  SEALANT_INLINE void operator()(u32 /*block*/, Shared& longer) const {
+    each_thread<kThreads>([&](u32 step) {
+      longer[step] = count_below(work.task_shortfall.current, tasks, kMaxTaskLength - step);
+    });
+    each_thread<kThreads>([&](u32 step) {
+      u32 offset = 0;
+      u32 batched = 0;
+      for (u32 earlier = 0; earlier < step; ++earlier) {
+        offset += round_up(longer[earlier], 32U);
+        batched += longer[earlier] >= fewest_tasks ? 1 : 0;
+      }
+      work.steps->tasks[step] = longer[step];
+      work.steps->offset[step] = offset;
+      if (step == kMaxTaskLength) work.steps->count = batched < 2 ? 0 : batched;
+    });
+  }
+};
+
+/// Stores the entries step by step, so that a warp of tasks reads them in one line. One task
+/// per thread, a sector of entries at a time. Bound by memory.
+struct StoreByStep : LightKernel {
+  static constexpr const char* kName = "transpose";
+
+  Workspace work;
+
+  SEALANT_INLINE void operator()(u32 place) const {
+    const u32 length =
+        smaller(kMaxTaskLength - work.task_shortfall.current[place], work.steps->count);
+    const u32* const source =
+        work.entries.current + work.task_begin[work.task_order.current[place]];
+    constexpr u32 kRun = 8;
+    for (u32 step = 0; step < length; step += kRun) {
+      std::array<u32, kRun> run{};
+      SEALANT_UNROLL
+      for (u32 i = 0; i < kRun; ++i) {
+        if (step + i < length) run[i] = source[step + i];
+      }
+      SEALANT_UNROLL
+      for (u32 i = 0; i < kRun; ++i) {
+        if (step + i < length) work.entries.spare[work.steps->offset[step + i] + place] = run[i];
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void make_tasks(Lane& lane, const MsmPlan& plan, u32 entry_count, Workspace& work) {
+  Stream& stream = lane.compute;
+  sort_pairs(stream, work.keys, work.entries, entry_count, std::bit_width(plan.buckets()),
+             work.sort_scratch);
+  launch_threads(stream, plan.buckets() + 1, FindBuckets{{}, work, entry_count});
+  launch_threads(stream, plan.tasks(), CutTasks{{}, work, plan.buckets(), plan.task_length});
+  sort_pairs(stream, work.task_shortfall, work.task_order, plan.tasks(),
+             std::bit_width(kMaxTaskLength), work.sort_scratch);
+  if (plan.batch_threads != 0) {
+    launch_blocks(stream, 1,
+                  CountSteps{work, plan.tasks(), plan.batch_threads * kMinSumsPerInversion});
+    launch_threads(stream, plan.tasks(), StoreByStep{{}, work});
+  }
+  lane.step();
+}
+
+}  // namespace sealant::cuda

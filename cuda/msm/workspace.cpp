@@ -1,0 +1,41 @@
+#include "cuda/msm/workspace.h"
+
+#include <algorithm>
+
+#include "cuda/device/carver.h"
+
+namespace sealant::cuda {
+
+Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
+  const std::size_t point = prover::point_bytes(plan.shape.group);
+  const std::size_t batched_tasks = plan.batch_threads == 0 ? 0 : round_up(plan.tasks(), 32U);
+  Carver carver(memory);
+  const auto double_array = [&carver](std::size_t count) {
+    return DoubleArray{carver.take<u32>(count), carver.take<u32>(count)};
+  };
+
+  buckets = carver.take<std::byte>(2 * point * plan.buckets());
+  const std::size_t staged = plan.shape.resident ? 0 : point * plan.chunk_terms;
+  staged_bases[0] = carver.take<std::byte>(staged);
+  staged_bases[1] = carver.take<std::byte>(plan.chunk_terms < plan.shape.terms ? staged : 0);
+  // Stored by step, each step starts on a line.
+  entries = double_array(plan.entries() + (32 * kMaxTaskLength));
+  bucket_begin = carver.take<u32>(plan.buckets() + 1);
+  task_begin = carver.take<u32>(plan.tasks());
+  task_shortfall = double_array(plan.tasks());
+  task_order = double_array(plan.tasks());
+  slot_bucket = carver.take<u32>(plan.slots());
+  slot_first = carver.take<u32>(plan.slots());
+  steps = carver.take<Steps>(1);
+
+  Carver later = carver;
+  keys = double_array(plan.entries());
+  sort_scratch = carver.take_bytes(primitive_scratch_bytes(std::max(plan.entries(), plan.tasks())));
+  slots = later.take<std::byte>(2 * point * plan.slots());
+  running_sums = later.take<std::byte>(point * batched_tasks);
+  running_products = later.take<std::byte>(point / 2 * plan.batch_threads);
+  spoiled = later.take<u8>(batched_tasks);
+  bytes = std::max(carver.used(), later.used());
+}
+
+}  // namespace sealant::cuda

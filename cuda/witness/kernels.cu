@@ -1,0 +1,155 @@
+#include "cuda/device/launch.cuh"
+#include "cuda/device/primitives.h"
+#include "cuda/field/host.h"
+#include "cuda/field/memory.cuh"
+#include "cuda/field/montgomery.cuh"
+#include "cuda/witness/kernels.h"
+#include "ipc/witness/format.h"
+
+namespace sealant::cuda {
+namespace {
+
+/// One witness block per block of threads. Its codes are read once, into shared memory, so that a
+/// client which rewrites them cannot make two phases disagree. Bound by the 32 bytes written per
+/// value, or by the bus where the payload is still on the host.
+struct Unpack {
+  static constexpr const char* kName = "unpack";
+  static constexpr u32 kThreads = 512;
+  static constexpr u32 kBlocks = 2;
+  static constexpr u32 kCodesPerWord = 16;
+  static constexpr u32 kWords = witness::kMaxBlockValues / kCodesPerWord;
+  static constexpr u32 kWordsPerThread = kWords / kThreads;
+
+  struct Shared {
+    std::array<Fr, 16> small;
+    std::array<u64, kWords> codes;
+    std::array<u16, kWords> escapes_before;
+    std::array<u32, kThreads> thread_escapes;
+    DeviceBlock block;
+  };
+
+  std::array<Fr, 16> small;  ///< Each code's value, scaled.
+  Fr scale;
+  const DeviceBlock* blocks;
+  Fr* values;
+  u32* fault;
+
+  SEALANT_INLINE void operator()(u32 number, Shared& shared) const {
+    each_thread<kThreads>([&](u32 thread) {
+      if (thread == 0) shared.block = blocks[number];
+      if (thread < small.size()) shared.small[thread] = small[thread];
+    });
+    const DeviceBlock block = shared.block;
+    if (block.packed) index_codes(block, shared);
+    const auto* const wide = reinterpret_cast<const Fr*>(
+        block.payload + (block.packed ? witness::code_bytes(block.count) : 0));
+    each_thread<kThreads>([&](u32 thread) {
+      for (u32 i = thread; i < block.count; i += kThreads) {
+        u32 source = i;
+        if (block.packed) {
+          const u64 word = shared.codes[i / kCodesPerWord];
+          const u32 shift = 4 * (i % kCodesPerWord);
+          const u32 code = (word >> shift) & 15;
+          source = shared.escapes_before[i / kCodesPerWord] +
+                   count_ones(escape_bits(word) & ((u64{1} << shift) - 1));
+          if (code != witness::kEscapeCode || source >= block.escapes) {
+            store(values + block.first + i, load(&shared.small[code]));
+            continue;
+          }
+        }
+        const Fr value = load(wide + source);
+        if (!is_reduced(value)) *fault = 1;
+        store(values + block.first + i, scale * value);
+      }
+    });
+  }
+
+  /// The top bit of each code that is an escape.
+  SEALANT_INLINE static u64 escape_bits(u64 word) {
+    static_assert(witness::kEscapeCode == 8);
+    return word & ~((word << 1) | (word << 2) | (word << 3)) & 0x8888888888888888;
+  }
+
+  SEALANT_INLINE void index_codes(const DeviceBlock& block, Shared& shared) const {
+    each_thread<kThreads>([&](u32 thread) {
+      for (u32 i = thread; i < kWords; i += kThreads) {
+        const u32 held = block.count - smaller(block.count, i * kCodesPerWord);
+        const u64 word = held == 0 ? 0 : reinterpret_cast<const u64*>(block.payload)[i];
+        shared.codes[i] = held >= kCodesPerWord ? word : word & ((u64{1} << (4 * held)) - 1);
+      }
+    });
+    each_thread<kThreads>([&](u32 thread) {
+      u32 count = 0;
+      for (u32 i = thread * kWordsPerThread; i < (thread + 1) * kWordsPerThread; ++i) {
+        shared.escapes_before[i] = static_cast<u16>(count);
+        count += count_ones(escape_bits(shared.codes[i]));
+      }
+      shared.thread_escapes[thread] = count;
+    });
+    each_thread<kThreads>([&](u32 thread) {
+      u32 before = 0;
+      for (u32 other = 0; other < thread; ++other) before += shared.thread_escapes[other];
+      for (u32 i = thread * kWordsPerThread; i < (thread + 1) * kWordsPerThread; ++i) {
+        shared.escapes_before[i] = static_cast<u16>(shared.escapes_before[i] + before);
+      }
+      const bool last = thread + 1 == kThreads;
+      if (last && before + shared.thread_escapes[thread] != block.escapes) *fault = 1;
+    });
+  }
+};
+
+/// One value per thread. Bound by memory.
+struct Classify : LightKernel {
+  static constexpr const char* kName = "classify";
+
+  const Fr* values;
+  u32* ones;
+  u32* others;
+
+  SEALANT_INLINE void operator()(u32 index) const {
+    Fr value = load_constant(values + index);
+    const bool odd = (value.limbs[0] & 1) != 0;
+    value.limbs[0] &= ~1U;
+    store_bit(ones, index, odd && is_zero(value));
+    store_bit(others, index, !is_zero(value));
+  }
+};
+
+/// One word per thread, and one more for the total.
+struct Intersect : LightKernel {
+  static constexpr const char* kName = "classify";
+
+  const u32* left;
+  const u32* right;
+  RankedBits set;
+
+  SEALANT_INLINE void operator()(u32 index) const {
+    u32 word = 0;
+    if (index < set.word_count) set.words[index] = word = left[index] & right[index];
+    set.ranks[index] = count_ones(word);
+  }
+};
+
+}  // namespace
+
+void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
+            u32* fault) {
+  Unpack kernel{{}, scale, blocks.data(), values, fault};
+  for (int value = -7; value <= 7; ++value) {
+    kernel.small[value & 15] = in_montgomery_form(
+        prover::operator*(prover::from_integer(value), std::bit_cast<prover::Fr>(scale)));
+  }
+  launch_blocks(stream, static_cast<u32>(blocks.size()), kernel);
+}
+
+void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others) {
+  launch_threads(stream, count, Classify{{}, values, ones, others});
+}
+
+void intersect(Stream& stream, const u32* left, const u32* right, const RankedBits& set,
+               std::span<std::byte> scratch) {
+  launch_threads(stream, set.word_count + 1, Intersect{{}, left, right, set});
+  sum_prefixes(stream, set.ranks, set.word_count + 1, scratch);
+}
+
+}  // namespace sealant::cuda

@@ -1,0 +1,34 @@
+// Expanding a witness on the card, and sorting its variables into kinds.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "cuda/device/runtime.h"
+#include "cuda/field/elements.h"
+#include "cuda/msm/terms.h"
+
+namespace sealant::cuda {
+
+/// A witness block whose payload the card can read.
+struct DeviceBlock {
+  const std::byte* payload;
+  u32 first;
+  u32 count;
+  u32 escapes;
+  bool packed;
+};
+
+/// Writes each value's Montgomery product with `scale`. Sets `*fault` if a value is not in the
+/// field or a block's escapes are miscounted. Stays in bounds whatever the payloads hold.
+void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
+            u32* fault);
+
+/// Marks the integers that are one, and the others that are not zero. `count` is a multiple of 32.
+void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others);
+
+/// Sets `set` to the intersection of two bitmaps, and indexes it.
+void intersect(Stream& stream, const u32* left, const u32* right, const RankedBits& set,
+               std::span<std::byte> scratch);
+
+}  // namespace sealant::cuda

@@ -1,0 +1,64 @@
+#include "cuda/witness/upload.h"
+
+#include <bit>
+
+namespace sealant::cuda {
+namespace {
+
+using witness::Vector;
+
+constexpr std::array kValueVectors{Vector::inputs, Vector::aux, Vector::a, Vector::b, Vector::c};
+/// Twice what the largest witness has, in blocks of the largest size.
+constexpr std::size_t kUsualBlocks = 16384;
+
+}  // namespace
+
+WitnessUpload::WitnessUpload()
+    : table_(Buffer::Kind::pinned, kUsualBlocks * sizeof(DeviceBlock)),
+      fault_(Buffer::Kind::pinned, sizeof(u32)) {}
+
+void WitnessUpload::fetch(Lane& lane, const witness::View& view, std::span<std::byte> staging) {
+  lane.compute.record(staging_free_);
+  lane.witness.wait_for(staging_free_);
+  extents_.clear();
+  for (const witness::Extent extent : view.extents()) {
+    const std::size_t room = round_up(extent.size(), sizeof(Fr));
+    if (room <= staging.size()) {
+      lane.witness.copy(staging.data(), extent.data(), extent.size());
+      extents_.push_back(staging.data());
+      staging = staging.subspan(room);
+    } else {
+      extents_.push_back(extent.data());
+    }
+  }
+  lane.witness.record(fetched_);
+}
+
+void WitnessUpload::open(Lane& lane, const witness::View& view) {
+  std::size_t count = 0;
+  for (const Vector vector : kValueVectors) count += view.blocks(vector).size();
+  if (count * sizeof(DeviceBlock) > table_.size()) {
+    table_ = Buffer(Buffer::Kind::pinned, std::bit_ceil(count) * sizeof(DeviceBlock));
+  }
+  auto* next = table_.data<DeviceBlock>();
+  for (const Vector vector : kValueVectors) {
+    blocks_[static_cast<std::size_t>(vector)] = {next, view.blocks(vector).size()};
+    for (const witness::Block& block : view.blocks(vector)) {
+      const std::ptrdiff_t offset = block.payload - view.extents()[block.extent].data();
+      *next++ = {extents_[block.extent] + offset, block.first, block.count, block.escapes,
+                 block.encoding == witness::Encoding::packed};
+    }
+  }
+  *fault_.data<u32>() = 0;
+  lane.compute.wait_for(fetched_);
+}
+
+void WitnessUpload::expand(Lane& lane, Vector vector, const Fr& scale, Fr* values,
+                           u32 padded_size) {
+  const std::span<const DeviceBlock> blocks = blocks_[static_cast<std::size_t>(vector)];
+  const u32 size = blocks.empty() ? 0 : blocks.back().first + blocks.back().count;
+  unpack(lane.compute, blocks, scale, values, fault_.data<u32>());
+  lane.compute.clear(values + size, (padded_size - size) * sizeof(Fr));
+}
+
+}  // namespace sealant::cuda

@@ -1,0 +1,67 @@
+// The planners at Filecoin's real sizes, for cards that are not here.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include "cuda/backend/memory_plan.h"
+#include "cuda/device/runtime.h"
+#include "cuda/msm/workspace.h"
+
+using namespace sealant;
+using namespace sealant::cuda;
+
+namespace {
+
+constexpr std::size_t kGiB = std::size_t{1} << 30;
+constexpr prover::SrsSizes kPorep{328, (1 << 27) - 1, 130'169'893, 129'753'620, 33'112'281};
+constexpr prover::SrsSizes kWindow{25'840, (1 << 27) - 1, 125'279'217, 125'305'057, 125'279'217};
+constexpr prover::SrsSizes kWinning{133, (1 << 19) - 1, 370'590, 370'723, 370'590};
+
+Engine engine(u32 multiprocessors, double gigahertz, double gigabytes_per_second) {
+  return Engine::of({0, {}, multiprocessors, gigahertz * 1e9, gigabytes_per_second * 1e9});
+}
+
+const Engine kH100 = engine(132, 1.98, 3350);
+const Engine kRtx3080 = engine(68, 1.71, 760);
+
+}  // namespace
+
+TEST_CASE("GPU plans: only cards with fast memory add in affine form") {
+  const MsmShape shape{prover::Group::g1, 1 << 27, 0, true};
+  CHECK(plan_msm(shape, kH100, 20 * kGiB)->batch_threads != 0);
+  CHECK(plan_msm(shape, kRtx3080, 20 * kGiB)->batch_threads == 0);
+  CHECK(plan_msm(shape, engine(128, 2.52, 1008), 20 * kGiB)->batch_threads == 0);
+  CHECK_FALSE(plan_msm(shape, kH100, 1000));
+}
+
+TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") {
+  const prover::SrsSizes sizes = GENERATE(kPorep, kWindow, kWinning);
+  const Engine card = GENERATE(kH100, kRtx3080);
+  for (std::size_t budget = smallest_plan(sizes).bytes(); budget < 100 * kGiB;
+       budget += budget / 9) {
+    CAPTURE(sizes.l, budget);
+    const MemoryPlan plan = plan_memory(sizes, card, budget);
+    REQUIRE(plan.bytes() <= budget);
+    const std::size_t beside_variables = plan.work_bytes - Layout(plan, nullptr).variables_bytes;
+    for (const Section section : {kL, kA, kBG1, kBG2}) {
+      MsmShape shape{group_of(section), plan.points(section), 0, plan.resident[section]};
+      CHECK(plan_msm(shape, card, beside_variables));
+      shape.planes = plan.planes;
+      CHECK(plan_msm(shape, card, plan.work_bytes));
+    }
+    CHECK(plan_msm({prover::Group::g1, sizes.domain(), 0, plan.resident[kH]}, card,
+                   plan.work_bytes - (sizes.domain() * sizeof(Fr))));
+  }
+}
+
+TEST_CASE("GPU plans: what each card keeps") {
+  // A 10 GB card, less the driver's share and the room kept for WinningPoSt.
+  CHECK(smallest_plan(kPorep).bytes() < 33 * kGiB / 4);
+  CHECK(plan_memory(kPorep, kRtx3080, 9 * kGiB).planes == kMaxPlanes);
+
+  const MemoryPlan large = plan_memory(kPorep, kH100, 77 * kGiB);
+  CHECK(large.resident_bytes() == kPorep.bytes() - (kPorep.ic * sizeof(prover::G1Affine)));
+  CHECK(large.log_twiddles == 27);
+
+  const MemoryPlan urgent = plan_memory(kWinning, kH100, 640 << 20);
+  CHECK(urgent.resident == std::array{true, true, true, true, true});
+}

@@ -1,0 +1,91 @@
+// The GPU platform, through the suite that every platform must pass, and under tight budgets.
+#include <catch2/generators/catch_generators.hpp>
+#include <random>
+
+#include "prover/setup/setup.h"
+#include "prover/setup/synthetic.h"
+#include "tests/cuda/gpu.h"
+#include "tests/support/backend_suite.h"
+#include "tests/support/proving.h"
+
+using namespace sealant;
+using namespace sealant::prover;
+using namespace sealant::test;
+
+namespace {
+
+struct Sample {
+  Sample(const char* shape, unsigned log_domain)
+      : circuit(setup::synthetic_circuit(setup::scaled(setup::filecoin_shape(shape), log_domain))),
+        srs(setup::make_srs(circuit, gpu())) {}
+
+  [[nodiscard]] Partition partition(const PinnedWitness& witness) const {
+    return make_partition(srs->sizes, witness.view(), circuit.densities());
+  }
+
+  setup::Circuit circuit;
+  std::shared_ptr<const Srs> srs;
+};
+
+}  // namespace
+
+TEST_CASE("GPU: corners", "[small]") { check_corners(gpu(), gpu_options()); }
+TEST_CASE("GPU: layouts of a witness") { check_layouts(gpu(), gpu_options()); }
+TEST_CASE("GPU: bad witnesses", "[small]") { check_bad_witnesses(gpu(), gpu_options()); }
+TEST_CASE("GPU: feeding") { check_feeding(gpu(), gpu_options()); }
+TEST_CASE("GPU: work on points") { check_point_work(gpu()); }
+TEST_CASE("GPU: public encodings", "[small]") { check_encoding_vectors(gpu()); }
+TEST_CASE("GPU: public products") { check_msm_vectors(gpu(), gpu_options()); }
+
+TEST_CASE("GPU: Filecoin's shapes") {
+  check_filecoin_shapes(gpu(), gpu_options(), emulated() ? 9 : 17);
+}
+
+TEST_CASE("GPU: any budget from the smallest up gives the same sums", "[small]") {
+  const Sample sample(GENERATE("porep", "window-post"), emulated() ? 10 : 13);
+  const std::array assignments{sample.circuit.assignment(1), sample.circuit.assignment(2)};
+  const Layout layout{.block_values = 200, .extent_bytes = 20'000};
+  const std::array witnesses{PinnedWitness(gpu(), assignments[0], layout),
+                             PinnedWitness(gpu(), assignments[1], layout)};
+  const std::array partitions{sample.partition(witnesses[0]), sample.partition(witnesses[1])};
+  const std::uint64_t smallest = gpu().open({})->minimum_budget(sample.srs->sizes);
+
+  for (const std::uint64_t extra : {0U, 50'000U, 4 * sample.srs->sizes.h * 96}) {
+    CAPTURE(extra);
+    const auto backend = gpu().open({.budget_bytes = smallest + extra, .urgent = extra == 0});
+    ListFeed feed(partitions);
+    backend->prove(*sample.srs, feed);
+    CHECK(backend->memory().allocated_bytes <= smallest + extra);
+    if (extra == 0) CHECK(backend->memory().resident_bases_bytes == 0);
+    for (std::size_t i = 0; i < 2; ++i) check_sums(*sample.srs, assignments[i], feed.sums.at(i));
+  }
+
+  try {
+    gpu().open({.budget_bytes = smallest - 1})->prepare(*sample.srs);
+    FAIL("a budget below the smallest was accepted");
+  } catch (const Error& error) {
+    CHECK(error.code() == Code::out_of_memory);
+  }
+}
+
+TEST_CASE("GPU: garbage in a witness fails it, and leaves the back end sound", "[small]") {
+  const Sample sample("porep", 10);
+  const setup::Assignment assignment = sample.circuit.assignment(1);
+  const auto backend = gpu().open(gpu_options());
+  std::mt19937 random(1);
+  for (const auto encoding : {witness::Encoding::packed, witness::Encoding::raw}) {
+    const PinnedWitness garbage(gpu(), assignment, {.encoding = encoding});
+    const PinnedWitness sound(gpu(), assignment);
+    const std::array partitions{sample.partition(garbage), sample.partition(sound)};
+    using enum witness::Vector;
+    for (const auto vector : {inputs, aux, a, b, c}) {
+      for (std::byte& byte : garbage.payload(vector)) {
+        byte = random() % 2 == 0 ? std::byte{0x88} : std::byte(random());
+      }
+    }
+    ListFeed feed(partitions);
+    backend->prove(*sample.srs, feed);
+    CHECK(feed.errors.contains(0));
+    check_sums(*sample.srs, assignment, feed.sums.at(1));
+  }
+}
