@@ -16,7 +16,7 @@
 #define SEALANT_INLINE inline
 #define SEALANT_HOT [[gnu::noinline]] inline
 #define SEALANT_CALLED [[gnu::noinline]] inline
-#define SEALANT_UNROLL
+#define SEALANT_UNROLL _Pragma("GCC unroll 16")
 #define SEALANT_ROLLED
 #endif
 

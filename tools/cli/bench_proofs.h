@@ -1,0 +1,42 @@
+// Timing whole proofs on a back end, with no agent and no files.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cuda/benchmark.h"
+#include "prover/host_memory.h"
+#include "prover/setup/synthetic.h"
+
+namespace sealant::cli {
+
+struct ProofTiming {
+  prover::DeviceMemory memory;
+  double prepare_seconds = 0;
+  /// From packed witnesses in pinned memory to all their sums, after one partition to warm up.
+  double seconds = 0;
+  std::map<std::string, double> phases;
+  cuda::Profile profile;
+};
+
+/// A synthetic circuit's SRS, and a different witness for each partition.
+class ProofBench {
+ public:
+  ProofBench(prover::Platform& platform, const prover::setup::CircuitShape& shape,
+             std::uint32_t partitions);
+
+  /// Verifies every proof. Throws proof_check_failed if one is invalid.
+  [[nodiscard]] ProofTiming run(std::uint64_t budget_bytes) const;
+
+ private:
+  prover::Platform& platform_;
+  std::shared_ptr<const prover::Srs> srs_;
+  std::vector<prover::HostMemory> witnesses_;
+  std::vector<prover::Pin> pins_;
+  std::vector<prover::Partition> partitions_;
+};
+
+}  // namespace sealant::cli
