@@ -10,7 +10,7 @@ set_source_files_properties(config/flags.cpp config/toml.cpp config/settings.cpp
 sealant_library(sealant_agent
   EXPOSE agent
   SOURCES
-    config/config.cpp config/flags.cpp config/settings.cpp config/toml.cpp config/units.cpp
+    config/config.cpp config/flags.cpp config/settings.cpp config/toml.cpp
     devices/lane.cpp devices/self_test.cpp devices/workers.cpp
     policy/budget.cpp policy/cache_plan.cpp policy/dispatcher.cpp policy/pool_ledger.cpp
     policy/stopwatch.cpp policy/turns.cpp

@@ -6,8 +6,8 @@ find_package(flatbuffers REQUIRED)
 
 # The error type, text and the witness encoding: all that the prover may use of this folder.
 sealant_library(sealant_witness
-  EXPOSE ipc/error.h ipc/json.h ipc/system.h ipc/text.h ipc/utf8.h ipc/witness
-  SOURCES error.cpp json.cpp system.cpp text.cpp witness/file.cpp witness/scalar.cpp
+  EXPOSE ipc/error.h ipc/json.h ipc/system.h ipc/text.h ipc/units.h ipc/utf8.h ipc/witness
+  SOURCES error.cpp json.cpp system.cpp text.cpp units.cpp witness/file.cpp witness/scalar.cpp
           witness/view.cpp witness/writer.cpp
   PUBLIC Threads::Threads
   PRIVATE sealant_boost)

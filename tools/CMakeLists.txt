@@ -3,6 +3,9 @@ find_package(ftxui REQUIRED)
 
 add_executable(sealant
   cli/agent_link.cpp
+  cli/bench.cpp
+  cli/bench_compare.cpp
+  cli/bench_proofs.cpp
   cli/child.cpp
   cli/commands.cpp
   cli/completion.cpp

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/config/units.h"
+#include "ipc/units.h"
 
 namespace sealant::agent {
 

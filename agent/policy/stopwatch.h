@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "agent/config/units.h"
+#include "ipc/units.h"
 
 namespace sealant::agent {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <tuple>
 
-#include "agent/config/units.h"
 #include "ipc/priority.h"
+#include "ipc/units.h"
 
 namespace sealant::agent {
 

@@ -13,9 +13,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "agent/config/units.h"
 #include "ipc/priority.h"
 #include "ipc/system.h"
+#include "ipc/units.h"
 
 namespace sealant::agent {
 

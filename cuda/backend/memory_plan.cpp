@@ -17,6 +17,8 @@ constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t kMaxStaging = std::size_t{1} << 30;
 /// Any MSM has a plan in this much, if a slow one.
 constexpr std::size_t kLeastScratch = std::size_t{1} << 20;
+/// A bucket in G2, with its task.
+constexpr std::size_t kBucketBytes = 512;
 
 std::size_t vector_bytes(const MemoryPlan& plan) {
   return round_up(plan.sizes.domain() * sizeof(Fr), std::size_t{256});
@@ -124,8 +126,12 @@ MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std:
   };
 
   grow_twiddles(6);
-  for (u32 planes = 2; planes <= kMaxPlanes; ++planes) {
-    try_change([planes](MemoryPlan& changed) { changed.planes = planes; });
+  // Each plane doubles the buckets, which must stay few beside the variables.
+  for (u32 planes = 2; planes <= kMaxPlanes && (4U << planes) <= plan.variables(); ++planes) {
+    try_change([planes](MemoryPlan& changed) {
+      changed.planes = planes;
+      changed.work_bytes = std::max(changed.work_bytes, kLeastScratch + (kBucketBytes << planes));
+    });
   }
   const std::size_t raw_witness = (3 * vector_bytes(plan)) + (plan.variables() * (sizeof(Fr) + 1));
   plan.staging_bytes = std::min({kMaxStaging, raw_witness + 4096, spare()});

@@ -45,9 +45,11 @@ class Carry {
 
   /// (high, low) += a * b
   void add_product(u32& low, u32& high, u32 a, u32 b, bool chained) {
-    const u64 product = u64{a} * b;
-    low = add(low, static_cast<u32>(product), chained);
-    high = add(high, static_cast<u32>(product >> 32), true);
+    const u64 before = (u64{high} << 32) | low;
+    const u64 sum = before + ((u64{a} * b) + (chained ? bit_ : 0));
+    bit_ = sum < before ? 1 : 0;
+    low = static_cast<u32>(sum);
+    high = static_cast<u32>(sum >> 32);
   }
 
  private:

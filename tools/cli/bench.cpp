@@ -85,12 +85,14 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
   const ProofBench bench(platform, shape, partitions);
   for (const std::uint64_t budget : budgets) {
     const ProofTiming timing = bench.run(budget);
-    const std::string name = std::format("{} 2^{} x{}{}", shape.name, shape.log_domain(), partitions,
-                                         budget == 0 ? "" : " in " + format_bytes(budget));
-    report.add(name, timing.seconds,
-               std::format("verified; {} of GPU memory, {} of it bases, prepared in {:.2f} s",
-                           format_bytes(timing.memory.allocated_bytes),
-                           format_bytes(timing.memory.resident_bases_bytes), timing.prepare_seconds));
+    const std::string name =
+        std::format("{} 2^{} x{}{}", shape.name, shape.log_domain(), partitions,
+                    budget == 0 ? "" : " in " + format_bytes(budget));
+    report.add(
+        name, timing.seconds,
+        std::format("verified; {} of GPU memory, {} of it bases, prepared in {:.2f} s",
+                    format_bytes(timing.memory.allocated_bytes),
+                    format_bytes(timing.memory.resident_bases_bytes), timing.prepare_seconds));
     report.add_parts(name, "phase", timing.phases);
     report.add_parts(name, "kernel", timing.profile);
   }
@@ -100,8 +102,9 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
 bool report_changes(Report& report, const Timings& before, const std::string& path) {
   const std::vector<Change> changes = compare(before, report.timings);
   if (changes.empty()) {
-    throw Error(Code::bad_argument, printable(path) + " has none of this run's timings. Give both "
-                                                      "runs the same options.");
+    throw Error(Code::bad_argument, printable(path) +
+                                        " has none of this run's timings. Give both "
+                                        "runs the same options.");
   }
   Json regressions = Json::array();
   report.say("");
@@ -146,7 +149,8 @@ Exit run_bench(const Arguments& args, const Globals& globals) {
   report.json.set("device", device);
   report.say(std::format("Sealant {} on {}", version::line(), device));
   if (kernels) {
-    bench_kernels(report, args.log_domain != 0 ? args.log_domain : prover::kMaxLogDomain, budgets[0]);
+    bench_kernels(report, args.log_domain != 0 ? args.log_domain : prover::kMaxLogDomain,
+                  budgets[0]);
   }
   for (const auto& shape : shapes) bench_proofs(report, *platform, args, shape, budgets);
 
@@ -168,18 +172,17 @@ Command bench_command() {
           "Uses the first device directly, so stop the agent first. Every result is checked. "
           "A shape's parameters are made in memory: 44 GiB for PoRep at full size. With --compare "
           "it exits with 1 if a total, a phase or a kernel is over 5% slower.",
-      .options = {{"--shape", "NAME",
-                   "Also prove this circuit: porep, snap, window-post or winning-post",
-                   &args->shapes},
-                  {"--log-domain", "N", "Scale everything to 2^N (default: full size)",
-                   &args->log_domain},
-                  {"--partitions", "N", "For each shape (default: 10 for PoRep, else 1)",
-                   &args->partitions},
-                  {"--gpu-memory", "SIZE", "A cap, or 0 for none. Proofs run under each one given",
-                   &args->gpu_memory},
-                  {"--no-kernels", "", "Time only the proofs", &args->no_kernels},
-                  {"--backend", "NAME", "Where to prove", &args->backend, false, {"auto", "cuda", "cpu"}},
-                  {"--compare", "FILE", "An earlier run's JSON", &args->compare}},
+      .options =
+          {{"--shape", "NAME", "Also prove this circuit: porep, snap, window-post or winning-post",
+            &args->shapes},
+           {"--log-domain", "N", "Scale everything to 2^N (default: full size)", &args->log_domain},
+           {"--partitions", "N", "For each shape (default: 10 for PoRep, else 1)",
+            &args->partitions},
+           {"--gpu-memory", "SIZE", "A cap, or 0 for none. Proofs run under each one given",
+            &args->gpu_memory},
+           {"--no-kernels", "", "Time only the proofs", &args->no_kernels},
+           {"--backend", "NAME", "Where to prove", &args->backend, false, {"auto", "cuda", "cpu"}},
+           {"--compare", "FILE", "An earlier run's JSON", &args->compare}},
       .examples = {"sealant bench --json > before.json", "sealant bench --compare before.json",
                    "sealant bench --no-kernels --shape porep --gpu-memory 0 --gpu-memory 10GiB"},
       .run = [args](const Globals& globals) { return run_bench(*args, globals); }};

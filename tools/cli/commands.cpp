@@ -27,6 +27,7 @@ Command root_command() {
               cancel_command(),
               drain_command(),
               doctor_command(),
+              bench_command(),
               completion_command(),
               manual_command(),
           },

@@ -23,6 +23,7 @@ Command evict_command();
 Command cancel_command();
 Command drain_command();
 Command doctor_command();
+Command bench_command();
 Command completion_command();
 Command manual_command();
 

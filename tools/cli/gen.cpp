@@ -8,7 +8,6 @@
 #include <format>
 #include <memory>
 
-#include "cuda/platform.h"
 #include "io/params_layout.h"
 #include "ipc/system.h"
 #include "ipc/witness/file.h"
@@ -20,6 +19,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output.h"
+#include "tools/cli/platform.h"
 
 namespace sealant::cli {
 namespace {
@@ -93,18 +93,6 @@ setup::CircuitShape choose_shape(const Arguments& args) {
     shape.full_width_share = parse_number<double>("--full-width", args.full_width, "", "%") / 100;
   }
   return shape;
-}
-
-std::unique_ptr<prover::Platform> choose_platform(const std::string& backend) {
-  if (backend == "cpu") return prover::make_cpu_platform();
-  try {
-    return cuda::make_platform();
-  } catch (const Error& error) {
-    if (backend == "cuda" || error.code() != Code::no_device) throw;
-    std::fprintf(stderr,
-                 "sealant: using the CPU, as there is no usable GPU (--backend cuda says why).\n");
-    return prover::make_cpu_platform();
-  }
 }
 
 /// Another run's test parameters may be replaced, but nothing that could be real.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace sealant::agent {
+namespace sealant {
 
 inline constexpr std::uint64_t kKiB = 1024;
 inline constexpr std::uint64_t kMiB = 1024 * kKiB;
@@ -28,4 +28,4 @@ std::string write_time(Nanoseconds time);
 std::string_view trimmed(std::string_view words);
 std::string lower_case(std::string_view words);
 
-}  // namespace sealant::agent
+}  // namespace sealant

@@ -1,16 +1,16 @@
-#include "agent/config/units.h"
+#include "ipc/units.h"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <span>
 
-#include "agent/format.h"
 #include "ipc/error.h"
 
-namespace sealant::agent {
+namespace sealant {
 namespace {
 
 struct Unit {
@@ -49,7 +49,8 @@ constexpr auto kTimeUnits = std::to_array<Unit>({
 std::uint64_t parse(std::string_view words, std::span<const Unit> units, double least_bare,
                     std::string_view example) {
   const auto refuse = [&](std::string_view cause) {
-    return Error(Code::bad_argument, text("\"{}\" {}: write it like {}", words, cause, example));
+    return Error(Code::bad_argument,
+                 std::format("\"{}\" {}: write it like {}", words, cause, example));
   };
   const std::string_view all = trimmed(words);
   double number = 0;
@@ -71,7 +72,7 @@ std::uint64_t parse(std::string_view words, std::span<const Unit> units, double 
 std::string write(std::uint64_t value, std::span<const Unit> units) {
   if (value == 0) return "0";
   const auto unit = std::ranges::find_if(units, [&](Unit u) { return value % u.scale == 0; });
-  return text("{}{}", value / unit->scale, unit->name);
+  return std::format("{}{}", value / unit->scale, unit->name);
 }
 
 }  // namespace
@@ -100,4 +101,4 @@ std::string lower_case(std::string_view words) {
   return lower;
 }
 
-}  // namespace sealant::agent
+}  // namespace sealant
