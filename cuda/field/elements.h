@@ -31,7 +31,6 @@ struct alignas(16) Fp {
 /// The scalar field, with R = 2^256. Each use says whether a value is in Montgomery form.
 struct alignas(16) Fr {
   static constexpr int kLimbs = 8;
-  static constexpr u32 kMinusInverse = 0xffffffff;
 
   static constexpr Fr modulus() {
     return {{0x00000001, 0xffffffff, 0xfffe5bfe, 0x53bda402, 0x09a1d805, 0x3339d808, 0x299d7d48,

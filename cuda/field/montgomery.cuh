@@ -25,24 +25,28 @@ class ProductSum {
     add_half<0>(row, x, y, false, from);
   }
 
-  /// Adds the multiple of the modulus that clears limb `row`. `opens` if no add_row has.
+  /// Adds the multiple of the modulus that clears limb `row`. `opens` if no add_row has (Fp only).
   SEALANT_INLINE void reduce_row(int row, bool opens) {
     constexpr F kModulus = F::modulus();
-    const bool carried = opens && join(row);
     auto& even = sums_[row & 1];
     auto& odd = sums_[~row & 1];
-    const u32 low = even[row];
-    const u32 m = low * F::kMinusInverse;
     if constexpr (kModulus.limbs[0] == 1 && kModulus.limbs[1] == ~0U) {
-      // Here m = -low, and the two lowest products need no multiplier.
-      const u32 high = m - (m != 0 ? 1 : 0);
-      odd[row + 1] = carry_.add(odd[row + 1], low, carried);
+      // The multiple m is -low, and its two lowest products need no multiplier. Made by a plain
+      // negation, its sign would be folded into the other products, each of which then takes two.
+      const u32 low = even[row];
+      carry_.subtract(0, low, false);
+      const u32 high = carry_.subtract(0, low, true);
+      carry_.add(low, ~0U, false);
+      const u32 m = carry_.add(high, 0, true);
+      odd[row + 1] = carry_.add(odd[row + 1], low, false);
       odd[row + 2] = carry_.add(odd[row + 2], high, true);
       add_half<1>(row, kModulus, m, true, 2);
-      carry_.add(low, m, false);
+      carry_.add(low, ~0U, false);
       even[row + 1] = carry_.add(even[row + 1], 0, true);
       add_half<0>(row, kModulus, m, true, 2);
     } else {
+      const bool carried = opens && join(row);
+      const u32 m = even[row] * F::kMinusInverse;
       add_half<1>(row, kModulus, m, carried, 0);
       add_half<0>(row, kModulus, m, false, 0);
     }
