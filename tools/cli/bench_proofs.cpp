@@ -89,7 +89,7 @@ ProofTiming ProofBench::run(std::uint64_t budget_bytes) const {
   backend->prepare(*srs_);
   timing.prepare_seconds = seconds_since(start_ns);
   timing.memory = backend->memory();
-  TimingFeed warm_up(std::span(partitions_).first(1));
+  TimingFeed warm_up({partitions_.data(), 1});
   backend->prove(*srs_, warm_up);
 
   start_ns = ipc::monotonic_ns();
