@@ -4,6 +4,9 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
 
 namespace sealant::prover {
 
@@ -14,9 +17,21 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     task(0);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how a packaged oneTBB hands work over, so it gets plain threads.
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> threads(std::min(count, thread_count()));
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
+      for (std::size_t i = next++; i < count; i = next++) task(i);
+    });
+  }
+  for (auto& thread : threads) thread.get();
+#else
   // Isolated, so that a thread that waits here never picks up another caller's long task.
   tbb::this_task_arena::isolate(
       [&] { tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner()); });
+#endif
 }
 
 void parallel_ranges(std::size_t count, std::size_t grain,

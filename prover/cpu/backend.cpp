@@ -16,7 +16,7 @@ namespace {
 using witness::Vector;
 
 /// Scalars are made on all cores, this many at a time, and then dealt to the sums.
-constexpr std::size_t kChunkValues = std::size_t{1} << 20;
+std::size_t chunk_values() { return thread_count() * witness::kMaxBlockValues; }
 
 /// What is kept between proofs over one domain.
 struct Workspace {
@@ -84,7 +84,7 @@ class Proving {
     const Densities& densities = *partition_.densities;
     for (auto blocks = partition_.witness.blocks(Vector::aux); !blocks.empty();) {
       const std::size_t first = blocks.front().first;
-      const auto in_chunk = [&](const auto& block) { return block.first < first + kChunkValues; };
+      const auto in_chunk = [&](const auto& block) { return block.first < first + chunk_; };
       const std::span chunk(blocks.begin(), std::ranges::partition_point(blocks, in_chunk));
       blocks = blocks.subspan(chunk.size());
 
@@ -115,8 +115,8 @@ class Proving {
   }
 
   void add_quotient() {
-    for (std::size_t first = 0; first < srs_.h.size(); first += kChunkValues) {
-      work_.scalars.resize(std::min(kChunkValues, srs_.h.size() - first));
+    for (std::size_t first = 0; first < srs_.h.size(); first += chunk_) {
+      work_.scalars.resize(std::min(chunk_, srs_.h.size() - first));
       steps_.run_ranges(work_.scalars.size(), [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
           const auto k = static_cast<std::uint32_t>(first + i);
@@ -134,6 +134,7 @@ class Proving {
   Feed& feed_;
   Workspace& work_;
   Steps steps_;
+  std::size_t chunk_ = chunk_values();
   Msm<G1Affine> a_{steps_};
   Msm<G1Affine> b_g1_{steps_};
   Msm<G2Affine> b_g2_{steps_};

@@ -4,8 +4,8 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "prover/cpu/msm.h"
+#include "prover/setup/blueprint.h"
 #include "tests/support/backend_suite.h"
-#include "tests/support/proving.h"
 
 using namespace sealant;
 using namespace sealant::prover;
@@ -56,32 +56,4 @@ TEST_CASE("CPU: a sum of more terms than are held at once") {
   const G1 sum = msm.finish();
   const G1 expected = from_integer(-2 * kCount) * *blst_p1_generator();
   CHECK(blst_p1_is_equal(&sum, &expected));
-}
-
-TEST_CASE("CPU: more aux values than are expanded at once") {
-  constexpr std::uint32_t kAux = (1 << 20) + 70'000;
-  constexpr std::uint32_t kStride = 10'007;
-  setup::Assignment assignment{{kOne}, std::vector<Fr>(kAux), {kOne}, {kZero}, {kZero}};
-  Densities densities{std::vector<std::uint64_t>(kAux / 64 + 1), {0}};
-  densities.b_aux = densities.a_aux;
-  const HostMemory l(kAux * sizeof(G1Affine));
-  std::vector<G1Affine> a(1);
-  Fr expected = kZero;
-  for (std::uint32_t i = 0; i < kAux; i += kStride) {
-    assignment.aux[i] = from_integer(i + 2);
-    densities.a_aux[i / 64] |= std::uint64_t{1} << (i % 64);
-    l.as<G1Affine>()[i] = a.emplace_back(affine(from_integer(i + 1) * *blst_p1_generator()));
-    expected = expected + assignment.aux[i] * from_integer(i + 1);
-  }
-  assignment.densities = std::make_shared<const Densities>(densities);
-  const Srs srs{.sizes = {.ic = 1, .l = kAux, .a = static_cast<std::uint32_t>(a.size())},
-                .l = l.as<G1Affine>(),
-                .a = a};
-
-  const witness::Buffer buffer(assignment.source());
-  const QuerySums sums = prove_one(*make_cpu_platform()->open({}), srs,
-                                   make_partition(srs.sizes, buffer.view(), nullptr));
-  const G1 point = expected * *blst_p1_generator();
-  CHECK(blst_p1_is_equal(&sums.a, &point));
-  CHECK(blst_p1_is_equal(&sums.h_and_l, &point));
 }

@@ -121,7 +121,7 @@ TEST_CASE_METHOD(ParamsFile, "A written SRS loads as the one that is made in mem
   CHECK(same_points(*made, *load()));
 }
 
-TEST_CASE("An SRS of several batches proves, and is the same in a file") {
+TEST_CASE("A circuit of several batches is set up and proved") {
   const auto platform = make_cpu_platform();
   // More tiles and rows than one thread takes in one batch, with few bases in A and B to keep it
   // quick.
@@ -132,7 +132,8 @@ TEST_CASE("An SRS of several batches proves, and is the same in a file") {
   const setup::Assignment assignment = circuit.assignment(1);
   const witness::Buffer buffer(assignment.source());
   const Partition partition = make_partition(srs->sizes, buffer.view(), nullptr);
-  check_sums(*srs, assignment, prove_one(*platform->open({}), *srs, partition));
+  tbb::task_arena(1).execute(
+      [&] { check_sums(*srs, assignment, prove_one(*platform->open({}), *srs, partition)); });
 }
 
 TEST_CASE_METHOD(ParamsFile, "A damaged SRS is refused, with the place") {

@@ -88,7 +88,7 @@ Values always(const Fr& value) {
 
 Circuit products_of(const std::vector<Fr>& values) {
   return products(static_cast<std::uint32_t>(values.size()),
-                  [values](std::uint32_t index, Random&) { return values[index]; });
+                  [values](std::uint32_t index, Random&) { return values[index % values.size()]; });
 }
 
 /// Each value, its two neighbours, and their negatives.
