@@ -30,7 +30,7 @@ bool system_dir_writable() {
 }
 
 /// Anyone can make a name under /tmp, and would then receive this user's witnesses.
-const std::string& checked(const std::string& dir) {
+std::string checked(std::string dir) {
   struct stat status{};
   if (::lstat(dir.c_str(), &status) != 0) return dir;
   if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid() || (status.st_mode & 022) != 0) {

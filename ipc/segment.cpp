@@ -86,9 +86,9 @@ bool Segment::has_holes() const {
 
 void Segment::refault() {
   fill(memory().size());
+  const volatile std::byte* pages = memory().data();
   for (std::size_t at = 0; at < memory().size(); at += huge() ? huge_page_bytes_ : 4096) {
-    static_cast<void>(
-        *static_cast<volatile const unsigned char*>(static_cast<void*>(&memory()[at])));
+    static_cast<void>(std::byte{pages[at]});
   }
 }
 

@@ -13,6 +13,7 @@ add_executable(sealant
   cli/demo.cpp
   cli/doctor.cpp
   cli/export.cpp
+  cli/filecoin.cpp
   cli/gen.cpp
   cli/help.cpp
   cli/inspect.cpp

@@ -7,7 +7,7 @@
 namespace sealant::ipc {
 namespace {
 
-const witness::Source& content(const witness::Source& source) { return source; }
+witness::Source content(const witness::Source& source) { return source; }
 const witness::View& content(const witness::View* view) { return *view; }
 
 struct Lease {

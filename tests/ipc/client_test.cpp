@@ -27,7 +27,7 @@ class Script {
   Script() : listener_(listen_at(socket_path(dir_.path()), 0600)) {}
   ~Script() { vanish(); }
 
-  void start(Job job, std::uint64_t reconnect_timeout_ms = kPatienceMs) {
+  void start(const Job& job, std::uint64_t reconnect_timeout_ms = kPatienceMs) {
     outcome_ = std::async(std::launch::async, [=, this] {
       return Client({dir_.path(), "test", reconnect_timeout_ms}).prove(job);
     });
@@ -41,12 +41,12 @@ class Script {
     });
   }
 
-  void greet(Welcome welcome = {kProtocolVersion, "script", kMinSegmentBytes, 200}) {
+  void greet(const Welcome& welcome = {kProtocolVersion, "script", kMinSegmentBytes, 200}) {
     pollfd entry{listener_.get(), POLLIN, 0};
     REQUIRE(poll(&entry, 1, kPatienceMs) == 1);
     channel_ = accept_from(listener_.get());
     expect<Hello>();
-    answer(std::move(welcome));
+    answer(welcome);
   }
 
   OpenJob open_job() {
@@ -67,8 +67,8 @@ class Script {
     return std::get<Message>(packet.body);
   }
 
-  void answer(Body body, std::span<const int> fds = {}) {
-    REQUIRE(channel_->try_send({request_id_, std::move(body)}, fds));
+  void answer(const Body& body, std::span<const int> fds = {}) {
+    REQUIRE(channel_->try_send({request_id_, body}, fds));
   }
 
   /// Returns how many segments were asked for.

@@ -22,6 +22,7 @@ struct Extents {
 
   std::vector<std::byte*> starts() {
     std::vector<std::byte*> out;
+    out.reserve(memory.size());
     for (auto& extent : memory) out.push_back(reinterpret_cast<std::byte*>(extent.data()));
     return out;
   }

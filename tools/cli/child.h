@@ -9,8 +9,13 @@
 
 namespace sealant::cli {
 
-/// The path of a program that is installed beside this one.
+/// Where a program is if it is installed beside this one.
+std::string sibling_path(const std::string& name);
+/// The same, but throws not_found if it is not there.
 std::string sibling_program(const std::string& name);
+
+/// For execv. It borrows the words.
+std::vector<char*> exec_arguments(const std::vector<std::string>& words);
 
 class Child {
  public:

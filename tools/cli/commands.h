@@ -24,6 +24,7 @@ Command cancel_command();
 Command drain_command();
 Command doctor_command();
 Command bench_command();
+Command filecoin_command();
 Command completion_command();
 Command manual_command();
 

@@ -72,10 +72,8 @@ class Runner {
     run_.jobs.resize(args_.count);
     start_ns_ = ipc::monotonic_ns();
     {
-      std::vector<std::jthread> threads;
-      for (std::uint32_t i = 0; i < std::min(args_.concurrency, args_.count); ++i) {
-        threads.emplace_back([this] { work(); });
-      }
+      std::vector<std::jthread> threads(std::min(args_.concurrency, args_.count));
+      for (std::jthread& thread : threads) thread = std::jthread([this] { work(); });
     }
     if (failure_) std::rethrow_exception(failure_);
     run_.wall_ns = ipc::monotonic_ns() - start_ns_;
