@@ -36,6 +36,15 @@ install_printed(bash-completion/completions/sealant completion bash)
 install_printed(zsh/vendor-completions/_sealant completion zsh)
 install_printed(fish/vendor_completions.d/sealant.fish completion fish)
 
+# The agent's page holds its --help, so that the settings are described once.
+set(agent_page ${CMAKE_CURRENT_BINARY_DIR}/sealantd.8)
+install(CODE "execute_process(COMMAND \"$<TARGET_FILE:sealantd>\" --help
+    OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE \"-\" \"\\\\-\" help \"\${help}\")
+  set(PROJECT_VERSION ${PROJECT_VERSION})
+  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/sealantd.8.in\" \"${agent_page}\" @ONLY)")
+install(FILES ${agent_page} DESTINATION ${CMAKE_INSTALL_DATADIR}/man/man8)
+
 set(root ${PROJECT_SOURCE_DIR})
 set(examples ${CMAKE_INSTALL_DATADIR}/sealant)
 install(FILES ${root}/systemd/sealantd.service ${root}/systemd/sealantd.socket
