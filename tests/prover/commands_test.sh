@@ -95,6 +95,17 @@ test_check() {
   says 2 'not valid JSON' params check porep.params --manifest page.params
 }
 
+# The samples were made by version 0.1.0. Never make them anew: they stand for users' files.
+test_samples() {
+  local file sample=$ROOT/tests/prover/samples/porep
+  says 0 INSECURE params check "$sample.params"
+  says 0 valid verify --vk "$sample.params" --proof "$sample-1.proof" --inputs "$sample-1.inputs"
+  says 0 porep.params gen --backend cpu --log-domain 4 --full-width 30 --out today
+  for file in .params -1.inputs -1.witness; do
+    check "gen still makes porep$file" cmp "$sample$file" "today/porep$file"
+  done
+}
+
 test_verify() {
   local case proof
   case=$(tr -d ' \n' <"$DATA/zcash/sapling-output-proofs.json")
@@ -130,5 +141,6 @@ test_verify() {
 
 test_gen
 test_check
+test_samples
 [[ -d $DATA || -n ${SEALANT_TEST_DATA:-} ]] || skip "no public test data at $DATA"
 test_verify
