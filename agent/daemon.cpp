@@ -263,8 +263,9 @@ void Daemon::tell_systemd() {
                           status.totals.partitions, format_bytes(loaded));
   if (line == status_line_) return;
   // A preload that makes progress may take as long as it needs.
-  systemd::notify(status.ready ? line : line + "\nEXTEND_TIMEOUT_USEC=120000000");
-  status_line_ = std::move(line);
+  if (systemd::try_notify(status.ready ? line : line + "\nEXTEND_TIMEOUT_USEC=120000000")) {
+    status_line_ = std::move(line);
+  }
 }
 
 }  // namespace

@@ -221,7 +221,9 @@ void Jobs::partition_ended(LeaseId id, const Outcome& outcome, const prover::Pro
                                          std::bit_cast<std::array<std::uint8_t, 384>>(proof),
                                          prover::compress(proof)});
   ++context_.status.totals.partitions;
-  turns_.served(job->rank, ++job->proved);
+  std::vector<const std::set<Rank>*> waiting;
+  for (const auto& [srs, entry] : cache_.entries()) waiting.push_back(&entry->demand);
+  turns_.served(job->rank, ++job->proved, waiting);
   if (job->proved < job->partitions()) return;
 
   const Nanoseconds now = ipc::monotonic_ns();
@@ -237,7 +239,7 @@ void Jobs::partition_ended(LeaseId id, const Outcome& outcome, const prover::Pro
   if (now > job->deadline) {
     log::warn("job {} missed its deadline by {}", job->id(), format_duration(now - job->deadline));
   }
-  close(*job, "ok");
+  close(*job, "ok", now);
 }
 
 void Jobs::retire(Lease& lease) {
@@ -296,11 +298,10 @@ void Jobs::fail(Job& job, const Error& error, std::uint64_t request_id) {
   std::set<JobId>& failed = per_connection_[job.client.connection].failed;
   if (failed.size() >= kFailedJobsRemembered) failed.erase(failed.begin());
   failed.insert(job.id());
-  close(job, std::string(name(code)));
+  close(job, std::string(name(code)), ipc::monotonic_ns());
 }
 
-void Jobs::close(Job& job, const std::string& outcome) {
-  const Nanoseconds now = ipc::monotonic_ns();
+void Jobs::close(Job& job, const std::string& outcome, Nanoseconds now) {
   for (const LeaseId id : std::set(job.leases)) {
     Lease& lease = leases_.at(id);
     job.move(lease, Stage::client, "", now);

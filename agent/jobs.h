@@ -50,7 +50,7 @@ class Jobs {
   void partition_ended(LeaseId id, const Outcome& outcome, const prover::Proof& proof);
   void retire(Lease& lease);
   void fail(Job& job, const Error& error, std::uint64_t request_id = 0);
-  void close(Job& job, const std::string& outcome);
+  void close(Job& job, const std::string& outcome, Nanoseconds now);
   void refresh(Job& job, Nanoseconds now);
   [[nodiscard]] std::string waits_for(const Job& job) const;
 

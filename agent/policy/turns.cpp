@@ -23,10 +23,15 @@ Rank Turns::open(JobId job, const std::string& client, Priority priority, std::u
   return rank;
 }
 
-void Turns::served(const Rank& rank, std::uint32_t count) {
+void Turns::served(const Rank& rank, std::uint32_t count,
+                   std::span<const std::set<Rank>* const> waiting) {
   if (rank.deadline != kNever) return;
   Class& queue = class_of(rank.priority);
-  queue.turn = std::max(queue.turn, rank.turn + count);
+  const bool out_of_turn = std::ranges::any_of(waiting, [&](const std::set<Rank>* jobs) {
+    const auto first = jobs->lower_bound(Rank{rank.priority});
+    return first != jobs->end() && *first < rank;
+  });
+  if (!out_of_turn) queue.turn = std::max(queue.turn, rank.turn + count);
   if (queue.overtaken > 0) --queue.overtaken;
 }
 

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
+#include <span>
 #include <string>
 #include <tuple>
 
@@ -42,8 +44,11 @@ class Turns {
 
   Rank open(JobId job, const std::string& client, Priority priority, std::uint32_t partitions,
             Nanoseconds deadline = kNever);
-  /// The job has now been served `count` partitions in all.
-  void served(const Rank& rank, std::uint32_t count);
+  /// The job has now been served `count` partitions in all. `waiting` are the sets of jobs that
+  /// want work done. Only the first of those moves the turn on: a later job that filled a gap would
+  /// put newcomers behind everything that its client has queued.
+  void served(const Rank& rank, std::uint32_t count,
+              std::span<const std::set<Rank>* const> waiting = {});
   void close(const Rank& rank, const std::string& client);
 
  private:

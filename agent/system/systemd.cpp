@@ -18,21 +18,31 @@ int socket_option(int fd, int name) {
   return getsockopt(fd, SOL_SOCKET, name, &value, &length) == 0 ? value : 0;
 }
 
-}  // namespace
+ipc::Fd open_sender() {
+  ipc::Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const timeval patience{3, 0};
+  setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+  return sender;
+}
 
-void notify(const std::string& lines) {
-  // Opened once, so that the watchdog is fed even when descriptors run out.
+bool send_lines(const std::string& lines, int flags) {
   static const std::string path = process_environment("NOTIFY_SOCKET").value_or("");
-  static const ipc::Fd sender(path.empty() ? -1 : socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-
   sockaddr_un address{AF_UNIX, {}};
-  if (!sender || path.size() > sizeof(address.sun_path)) return;
+  if (path.empty() || path.size() > sizeof(address.sun_path)) return true;
   path.copy(address.sun_path, path.size());
   if (path.front() == '@') address.sun_path[0] = '\0';
-  sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | MSG_DONTWAIT,
-         reinterpret_cast<const sockaddr*>(&address),
-         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
+
+  // Opened once, so that the watchdog is fed even when descriptors run out.
+  static const ipc::Fd sender = open_sender();
+  return sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | flags,
+                reinterpret_cast<const sockaddr*>(&address),
+                static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size())) >= 0;
 }
+
+}  // namespace
+
+void notify(const std::string& lines) { send_lines(lines, 0); }
+bool try_notify(const std::string& lines) { return send_lines(lines, MSG_DONTWAIT); }
 
 ipc::Fd take_listener() {
   if (process_environment("LISTEN_PID") != std::to_string(getpid()) ||
@@ -52,7 +62,7 @@ ipc::Fd take_listener() {
 
 void feed_watchdog() {
   static const bool watched = process_environment("WATCHDOG_USEC").has_value();
-  if (watched) notify("WATCHDOG=1");
+  if (watched) try_notify("WATCHDOG=1");
 }
 
 }  // namespace sealant::agent::systemd

@@ -8,8 +8,10 @@
 
 namespace sealant::agent::systemd {
 
-/// Sends lines such as "READY=1".
+/// Sends lines such as "READY=1". Waits a few seconds for a busy manager, as they must arrive.
 void notify(const std::string& lines);
+/// For lines that later ones supersede. Never waits; returns false if the manager had no room.
+bool try_notify(const std::string& lines);
 
 /// The listening socket that the manager passed, made non-blocking; empty if it passed none.
 /// Throws bad_argument if it is not a listening SOCK_SEQPACKET socket.

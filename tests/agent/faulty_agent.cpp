@@ -1,0 +1,151 @@
+// sealantd around a real back end that stops or misbehaves as files in $SEALANT_TEST_FAULTS say.
+//
+//   hold.POINT    wait at POINT, after making reached.POINT. Points: load, and each phase of a main
+//                 lane, where it goes on calling checkpoint()
+//   hang          stop without checkpoints
+//   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
+//                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
+//                 flip_host (a bit of the SRS flips), device_failed, device_lost, out_of_memory,
+//                 pin_refused
+//   huge_minimum  no SRS fits any device
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <thread>
+
+#include "agent/daemon.h"
+
+namespace {
+
+using namespace sealant;
+using prover::Partition;
+
+std::filesystem::path control(const std::string& name) {
+  return std::filesystem::path(std::getenv("SEALANT_TEST_FAULTS")) / name;
+}
+
+bool happens(const std::string& fault) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  int left = 0;
+  if (!(std::ifstream(control(fault)) >> left) || left <= 0) return false;
+  std::ofstream(control(fault)) << left - 1;
+  return true;
+}
+
+void hold_at(const std::string& point, const std::function<bool()>& go_on) {
+  if (!exists(control("hold." + point))) return;
+  std::ofstream(control("reached." + point)).put('\n');
+  while (exists(control("hold." + point)) && go_on()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  }
+}
+
+class FaultyBackend final : public prover::Backend, prover::Feed {
+ public:
+  FaultyBackend(std::unique_ptr<Backend> real, int worker, bool urgent)
+      : real_(std::move(real)), worker_(std::to_string(worker)), urgent_(urgent) {}
+
+  [[nodiscard]] std::uint64_t minimum_budget(const prover::SrsSizes& sizes) const override {
+    return exists(control("huge_minimum")) ? std::uint64_t{1} << 40 : real_->minimum_budget(sizes);
+  }
+  [[nodiscard]] prover::DeviceMemory memory() const override { return real_->memory(); }
+  void prepare(const prover::Srs& srs) override { real_->prepare(srs); }
+  void forget() override {
+    flipped_ = false;
+    real_->forget();
+  }
+
+  void prove(const prover::Srs& srs, Feed& feed) override {
+    if (here("flip_host")) {
+      const_cast<prover::G1Affine&>(srs.h[3]).x.l[1] ^= 1;
+      real_->forget();
+    }
+    for (const Code code : {Code::device_failed, Code::device_lost, Code::out_of_memory}) {
+      if (here(std::string(name(code)))) throw Error(code, "an injected fault");
+    }
+    feed_ = &feed;
+    real_->prove(srs, *this);
+  }
+
+ private:
+  bool here(const std::string& fault) { return happens(fault + "." + worker_) || happens(fault); }
+
+  const Partition* next() override { return feed_->next(); }
+  bool checkpoint() override { return feed_->checkpoint(); }
+  void failed(const Partition& partition, const Error& error) override {
+    feed_->failed(partition, error);
+  }
+
+  void entered(prover::Phase phase, std::span<const Partition* const> partitions) override {
+    constexpr std::array kNames = {"bases", "upload", "witness_msm", "ntt", "h_msm", "bit_sums"};
+    feed_->entered(phase, partitions);
+    if (urgent_) return;
+    hold_at(kNames.at(static_cast<std::size_t>(phase)), [this] { return checkpoint(); });
+    while (exists(control("hang"))) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+
+  void finished(const Partition& partition, const prover::QuerySums& right) override {
+    static std::atomic<int> noise = 0;
+    prover::QuerySums sums = right;
+    flipped_ = flipped_ || here("flip_device");
+    for (int errors = here("noise") ? ++noise + 1 : int{flipped_}; errors > 0; --errors) {
+      blst_p1_add_or_double(&sums.h_and_l, &sums.h_and_l, blst_p1_generator());
+    }
+    feed_->finished(partition, sums);
+  }
+
+  std::unique_ptr<Backend> real_;
+  std::string worker_;
+  bool urgent_;
+  bool flipped_ = false;
+  Feed* feed_ = nullptr;
+};
+
+class FaultyPlatform final : public prover::Platform {
+ public:
+  explicit FaultyPlatform(std::unique_ptr<Platform> real) : real_(std::move(real)) {}
+
+  [[nodiscard]] std::string name() const override { return real_->name(); }
+  [[nodiscard]] std::vector<prover::Device> devices() const override { return real_->devices(); }
+
+  std::unique_ptr<prover::Backend> open(const prover::BackendOptions& options) override {
+    if (options.urgent) ++workers_;
+    return std::make_unique<FaultyBackend>(real_->open(options), workers_, options.urgent);
+  }
+
+  prover::Pin pin(std::span<std::byte> memory) override {
+    if (happens("pin_refused")) throw Error(Code::out_of_memory, "cannot pin: an injected fault");
+    return real_->pin(memory);
+  }
+
+  std::optional<std::size_t> decode_points(prover::Group group,
+                                           std::span<std::byte> points) override {
+    // One load stops here. The others pass, as does the self-test's, before any back end is open.
+    if (workers_ > 0 && !loading_.exchange(true)) {
+      hold_at("load", [] { return true; });
+      loading_ = false;
+    }
+    return real_->decode_points(group, points);
+  }
+
+  void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,
+                          std::span<std::byte> points) override {
+    real_->multiply_generator(group, scalars, points);
+  }
+
+ private:
+  std::unique_ptr<Platform> real_;
+  int workers_ = 0;
+  std::atomic<bool> loading_ = false;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return agent::run_daemon(argc, argv, [](std::unique_ptr<prover::Platform> real) {
+    return std::make_unique<FaultyPlatform>(std::move(real));
+  });
+}

@@ -1,0 +1,213 @@
+// Many jobs, many clients and random kills. SEALANT_SOAK_JOBS=10000 runs the full soak, and
+// SEALANT_SOAK_SEED another course of it.
+#include <time.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+
+#include "tests/agent/harness.h"
+
+namespace sealant::test {
+namespace {
+
+constexpr std::size_t kClients = 16;
+constexpr unsigned kJobsPerClientKill = 10;
+constexpr unsigned kJobsPerAgentKill = 200;
+
+unsigned number_from(const char* variable, unsigned otherwise) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
+}
+
+/// Keeps 16 `sealant prove` processes going, each with a random job.
+class Crowd {
+ public:
+  explicit Crowd(Agent& agent) : agent_(agent) {
+    for (const std::uint32_t values : {5, 12, 28}) {
+      circuits_.emplace_back(agent.file(std::to_string(values) + ".params"), values);
+    }
+  }
+
+  /// Until this many more jobs have been proved and no process is left.
+  void run(unsigned jobs, bool with_kills) {
+    const unsigned goal = proved + jobs;
+    for (bool busy = true; busy;) {
+      busy = false;
+      for (Slot& slot : slots_) {
+        if (slot.process && slot.process->status()) collect(slot);
+        if (!slot.process && proved < goal) begin(slot);
+        if (!slot.process) continue;
+        busy = true;
+        if (ipc::monotonic_ns() > slot.deadline) FAIL("a call hangs:\n" << agent_.log());
+      }
+      if (with_kills) kill_some(jobs - std::min(jobs, goal - std::min(goal, proved)));
+      if (agent_.process().status()) FAIL("the agent died:\n" << agent_.log());
+      usleep(random_() % 4000);
+    }
+  }
+
+  unsigned proved = 0;
+  unsigned client_kills = 0;
+  unsigned agent_kills = 0;
+
+ private:
+  struct Slot {
+    std::optional<Process> process;
+    std::string expected;
+    unsigned agent_kills = 0;
+    std::uint64_t deadline = 0;
+  };
+
+  void begin(Slot& slot) {
+    Fixture& circuit = circuits_[random_() % circuits_.size()];
+    const auto partitions = static_cast<std::uint32_t>(1 + (random_() % 3));
+    Launch command =
+        agent_.prove_command(circuit, partitions, "client" + std::to_string(&slot - slots_.data()));
+    constexpr std::array kClasses = {"bulk", "bulk", "bulk", "window_post", "winning_post"};
+    command.arguments.insert(command.arguments.end(),
+                             {"--priority", kClasses[random_() % kClasses.size()]});
+    slot.expected.clear();
+    for (std::uint32_t i = 0; i < partitions; ++i) slot.expected += circuit.proof_hex(i) + "\n";
+    slot.agent_kills = agent_kills;
+    slot.deadline = ipc::monotonic_ns() + 180'000'000'000;
+    slot.process.emplace(command);
+  }
+
+  void collect(Slot& slot) {
+    const int status = *slot.process->status();
+    const std::string output = slot.process->output();
+    slot.process.reset();
+    INFO(output);
+    if (status == 128 + SIGKILL) {
+      ++client_kills;
+    } else if (status == 0) {
+      REQUIRE(output.starts_with(slot.expected));
+      ++proved;
+    } else {
+      // Only a client that has never seen an agent gives up.
+      REQUIRE(slot.agent_kills != agent_kills);
+      REQUIRE(has(output, "[no_agent]"));
+    }
+  }
+
+  void kill_some(unsigned done) {
+    Slot& victim = slots_[random_() % kClients];
+    if (victim.process && client_kills < done / kJobsPerClientKill) {
+      victim.process->signal(SIGKILL);
+      victim.process->wait();
+      collect(victim);
+    }
+    if (agent_kills < (done + (kJobsPerAgentKill / 2)) / kJobsPerAgentKill) {
+      ++agent_kills;
+      agent_.kill();
+      agent_.start();
+    }
+  }
+
+  Agent& agent_;
+  std::mt19937 random_{number_from("SEALANT_SOAK_SEED", 1)};
+  std::deque<Fixture> circuits_;
+  std::array<Slot, kClients> slots_;
+};
+
+struct Footprint {
+  std::size_t descriptors;
+  std::size_t segments;
+  std::uint64_t heap_kib;
+  std::uint64_t gpu_mib;
+};
+
+/// As the driver counts it, on all GPUs; zero on the CPU.
+std::uint64_t gpu_mib_used() {
+  if (backend() == "cpu") return 0;
+  FILE* report = popen("nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits", "r");
+  REQUIRE(report != nullptr);
+  std::uint64_t sum = 0;
+  for (std::array<char, 64> line{}; fgets(line.data(), line.size(), report) != nullptr;) {
+    sum += std::stoull(line.data());
+  }
+  REQUIRE(pclose(report) == 0);
+  return sum;
+}
+
+Footprint footprint(Agent& agent) {
+  agent.await([](const Snapshot& now) { return now.clients == 0; });
+  const Snapshot status = agent.await_idle();
+  return {agent.process().descriptors(), status.segments.size(), agent.process().measure("RssAnon"),
+          gpu_mib_used()};
+}
+
+}  // namespace
+
+TEST_CASE("agent: a soak returns no wrong proof, hangs no call and leaks nothing") {
+  const unsigned jobs = number_from("SEALANT_SOAK_JOBS", 200);
+  Agent agent({"--workers-per-device", "2", "--log-level", "warn"});
+  Crowd crowd(agent);
+  crowd.run(jobs, true);
+  CHECK(crowd.client_kills + 2 >= jobs / kJobsPerClientKill);
+  CHECK(crowd.agent_kills >= jobs / kJobsPerAgentKill);
+
+  // A leak shows only within one life of the agent, once its histories are full.
+  crowd.run(std::max(jobs / 20, 100U), false);
+  const Footprint before = footprint(agent);
+  crowd.run(jobs / 2, false);
+  const Footprint after = footprint(agent);
+  CHECK(after.descriptors == before.descriptors);
+  CHECK(after.segments == 16);
+  CHECK(after.gpu_mib <= before.gpu_mib + 64);  // Each lane holds the plan of its last SRS.
+  CHECK(agent.status().totals.failed_checks == 0);
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  CHECK(after.heap_kib < before.heap_kib + 8192);
+#endif
+  WARN(crowd.proved << " jobs, " << crowd.client_kills << " clients and " << crowd.agent_kills
+                    << " agents killed; heap " << before.heap_kib << " -> " << after.heap_kib
+                    << " KiB; GPU memory " << before.gpu_mib << " -> " << after.gpu_mib << " MiB");
+}
+
+TEST_CASE("agent: 160 clients queue 1,000 jobs") {
+  Agent agent({"--log-level", "warn"}, Agent::Kind::faulty);
+  Fixture circuit(agent.file("circuit.params"), 5);
+  clockid_t cpu_clock{};
+  REQUIRE(clock_getcpuclockid(agent.process().pid(), &cpu_clock) == 0);
+  const auto cpu_ms = [&] {
+    timespec time{};
+    clock_gettime(cpu_clock, &time);
+    return (static_cast<double>(time.tv_sec) * 1e3) + (static_cast<double>(time.tv_nsec) / 1e6);
+  };
+
+  for (const auto& [clients, jobs] : {std::pair(16U, 100U), std::pair(160U, 1000U)}) {
+    const double start = cpu_ms();
+    const std::uint64_t heap = agent.process().measure("RssAnon");
+    std::deque<ManualJob> crowd;
+    while (crowd.size() < clients) crowd.emplace_back(agent, std::to_string(crowd.size()));
+    std::vector<std::deque<std::uint64_t>> ids(clients);
+    ManualJob holder(agent, circuit.job());
+    ManualJob::Lease pool = holder.lease(12);
+    for (unsigned job = 0; job < jobs; ++job) {
+      ManualJob& client = crowd[job % clients];
+      client.open(circuit.job());
+      client.request();
+      ids[job % clients].push_back(client.id);
+    }
+    CHECK(agent.status().totals.partitions == (jobs == 100 ? 0 : 100));
+    const std::uint64_t queued_heap = agent.process().measure("RssAnon");
+    pool.let_go();
+    holder.connection.send(ipc::Cancel{holder.id});
+
+    // Turns are fair, so the leases come in this order.
+    for (unsigned job = 0; job < jobs; ++job) {
+      ManualJob& client = crowd[job % clients];
+      client.id = ids[job % clients].at(job / clients);
+      const ipc::SubmitPartition submission = client.write(client.await_lease(), 0);
+      client.connection.send(submission);
+    }
+    const Snapshot status = agent.await_idle();
+    CHECK(status.totals.jobs.at("bulk").at("ok") == (jobs == 100 ? 100 : 1100));
+    WARN(clients << " clients, " << jobs << " jobs: " << (cpu_ms() - start) / jobs
+                 << " ms of CPU and " << (queued_heap - std::min(heap, queued_heap)) * 1024 / jobs
+                 << " bytes of heap a job");
+  }
+}
+
+}  // namespace sealant::test

@@ -1,0 +1,183 @@
+// The SRS cache in a real agent.
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+
+#include "io/digest.h"
+#include "tests/agent/harness.h"
+
+namespace sealant::test {
+namespace {
+
+constexpr auto kFaulty = Agent::Kind::faulty;
+
+/// A host budget with room for this many of these SRS beside the pool.
+void give_room(Agent& agent, const Fixture& circuit, double count) {
+  const auto bytes = static_cast<std::uint64_t>(static_cast<double>(circuit.bytes()) * count);
+  agent.launch.arguments = {"--host-memory", std::to_string((16 << 20) + bytes)};
+  agent.start();
+}
+
+void write_manifest(const Agent& agent, const std::map<std::string, std::string>& digests) {
+  std::string json;
+  for (const auto& [name, digest] : digests) {
+    json += (json.empty() ? "{\"" : ",\"") + name + R"(": {"digest": ")" + digest + "\"}";
+  }
+  write_file(agent.file("parameters.json"), json + "}");
+}
+
+void await_digest(Agent& agent, const std::string& name, const std::string& state) {
+  agent.await([&](const Snapshot& now) {
+    return std::ranges::any_of(
+        now.srs, [&](const auto& srs) { return srs.name == name && srs.digest == state; });
+  });
+}
+
+}  // namespace
+
+TEST_CASE("agent: requests share one load, and a WinningPoSt does not queue behind it") {
+  Agent agent({}, kFaulty);
+  Fixture sealing(agent.file("sealing.params"));
+  Fixture winning(agent.file("winning.params"));
+  agent.inject("hold.load");
+  agent.client().preload(sealing.params(), false);
+  agent.await_held("load");
+  ManualJob waiting(agent, sealing.job());
+  waiting.await_waiting("its SRS is being loaded");
+  auto second = agent.prove_async(sealing.job());
+
+  winning.check(agent.prove(winning.job(1, Priority::winning_post)));
+  CHECK(loaded_srs(agent.status()) == Strings{"winning.params"});
+  agent.clear("hold.load");
+  waiting.submit(0);
+  sealing.check(waiting.finish());
+  sealing.check(second.get());
+  CHECK(agent.await_idle().totals.srs_loads == 2);
+}
+
+TEST_CASE("agent: the least recently used SRS makes room, but never WinningPoSt's") {
+  Agent agent(Agent::Unstarted{});
+  Fixture winning(agent.file("winning.params"));
+  Fixture a(agent.file("a.params"));
+  Fixture b(agent.file("b.params"));
+  Fixture c(agent.file("c.params"));
+  give_room(agent, a, 3.5);
+  winning.check(agent.prove(winning.job(1, Priority::winning_post)));
+  for (Fixture* circuit : {&a, &b, &a, &c}) circuit->check(agent.prove(circuit->job()));
+  CHECK(loaded_srs(agent.await_idle()) == Strings{"a.params", "c.params", "winning.params"});
+
+  check_refused([&] { agent.client().evict("winning.params"); }, Code::in_use, "WinningPoSt");
+  check_refused([&] { agent.client().evict("missing.params"); }, Code::not_found);
+  ManualJob user(agent, a.job());
+  agent.client().evict("a.params");
+  agent.client().evict(c.params());
+  CHECK(loaded_srs(agent.status()) == Strings{"a.params", "winning.params"});
+  user.submit(0);
+  a.check(user.finish());
+  const Snapshot status =
+      agent.await([&](const Snapshot& now) { return now.memory.srs_bytes == winning.bytes(); });
+  CHECK(status.totals.srs_loads == 4);
+  CHECK(status.totals.srs_evictions == 3);
+}
+
+TEST_CASE("agent: a WindowPoSt takes the memory of an SRS between two of its partitions") {
+  Agent agent(Agent::Unstarted{});
+  Fixture sealing(agent.file("sealing.params"));
+  Fixture window(agent.file("window.params"));
+  give_room(agent, sealing, 1.5);
+  ManualJob bulk(agent, sealing.job(2));
+  ManualJob::Lease lease = bulk.lease();
+
+  ManualJob post(agent, window.job(1, Priority::window_post));
+  CHECK(has(post.await_waiting("host memory"), "its SRS needs"));
+  bulk.request();
+  CHECK(loaded_srs(agent.status()) == Strings{"sealing.params"});
+
+  const ipc::SubmitPartition first = bulk.write(lease, 0);
+  lease.let_go();
+  bulk.connection.send(first);
+  post.submit(0);
+  window.check(post.finish());
+  const ipc::SubmitPartition second = bulk.write(bulk.await_lease(), 1);
+  bulk.connection.send(second);
+  sealing.check(bulk.finish());
+  CHECK(agent.await_idle().totals.srs_loads == 3);
+}
+
+TEST_CASE("agent: a file that is replaced on disk is noticed") {
+  Agent agent;
+  Fixture old_key(agent.file("circuit.params"), 60, 1);
+  ipc::Job job = old_key.job();
+  job.srs = "circuit.params";
+  const ProofBytes old_proof = agent.prove(job).proofs.at(0).compressed;
+
+  Fixture new_key(agent.file("new.params"));
+  REQUIRE(old_proof != new_key.proof(0));
+  SECTION("by a rename") { std::filesystem::rename(new_key.params(), old_key.params()); }
+  SECTION("in place") { write_file(old_key.params(), read_file(new_key.params())); }
+  new_key.check(agent.prove(job));
+  agent.await([&](const Snapshot& now) { return now.memory.srs_bytes == new_key.bytes(); });
+}
+
+TEST_CASE("agent: a file that changes during its load is refused") {
+  Agent agent({}, kFaulty);
+  Fixture circuit(agent.file("circuit.params"));
+  const std::string whole = read_file(circuit.params());
+  agent.inject("hold.load");
+  auto call = agent.prove_async(circuit.job());
+  agent.await_held("load");
+  std::filesystem::resize_file(circuit.params(), whole.size() / 2);
+  agent.clear("hold.load");
+  try {
+    call.get();
+    FAIL("it was proved");
+  } catch (const Error& error) {
+    INFO(error.what());
+    CHECK((error.code() == Code::srs_truncated || error.code() == Code::srs_corrupt));
+  }
+  write_file(circuit.params(), whole);
+  circuit.check(agent.prove(circuit.job()));
+}
+
+TEST_CASE("agent: digests are checked, remembered, and can be required") {
+  Agent agent(Agent::Unstarted{}, {"--config", ""});
+  Fixture good(agent.file("good.params"));
+  Fixture bad(agent.file("bad.params"));
+  Fixture unlisted(agent.file("unlisted.params"));
+  const std::string digest = io::filecoin_digest(io::File(agent.file("good.params")));
+  const std::string other(32, '0');
+  write_manifest(agent, {{"good.params", digest}, {"bad.params", other}});
+  write_file(agent.file("config.toml"), "");
+  agent.launch.arguments.back() = agent.file("config.toml");
+  agent.start();
+
+  for (Fixture* circuit : {&good, &bad, &unlisted}) circuit->check(agent.prove(circuit->job()));
+  await_digest(agent, "good.params", "ok");
+  await_digest(agent, "bad.params", "mismatch");
+  await_digest(agent, "unlisted.params", "unlisted");
+  CHECK(has(agent.status().recent_errors.at(0).message, "bad.params has the digest " + digest));
+  bad.check(agent.prove(bad.job()));
+
+  write_file(agent.file("config.toml"), "digests = 'require'");
+  agent.process().signal(SIGHUP);
+  agent.await_log("reloaded");
+  await_digest(agent, "bad.params", "mismatch");
+  check_refused([&] { ManualJob(agent, bad.job()); }, Code::srs_corrupt, other);
+  good.check(agent.prove(good.job()));
+
+  // Only an agent that reads its memo instead of the file can find this digest.
+  agent.kill();
+  const std::string memo_path = agent.runtime_dir() + "/digests";
+  std::string memo = read_file(memo_path);
+  for (std::size_t at = 0; (at = memo.find(digest)) != std::string::npos;) {
+    memo.replace(at, digest.size(), other);
+  }
+  write_file(memo_path, memo);
+  agent.start();
+  agent.client().preload("bad.params", true);
+  await_digest(agent, "bad.params", "ok");
+}
+
+}  // namespace sealant::test
