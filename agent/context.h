@@ -20,10 +20,12 @@ struct Context {
   std::unique_ptr<prover::Platform> platform;  ///< Before the loop, whose actions may hold pins.
   Loop loop;
   ipc::queue::Snapshot status;
+  Outcome fatal;  ///< Set once only a new process can go on.
 
   /// Logs a fall-back once, and shows it in the status.
   void note_fallback(const std::string& kind, const std::string& reason);
   /// Logs an error and keeps it among the recent ones. `job` may be zero.
+  /// A lost device is fatal wherever it is noticed: in a proof, a load or a pin.
   void note_problem(const std::string& subject, const Error& error, JobId job = 0);
 };
 

@@ -180,8 +180,8 @@ void Daemon::serve() {
 }
 
 bool Daemon::should_stop() {
-  if (const Outcome& fatal = service_->fatal()) {
-    context_.note_problem("exiting, to be restarted", *fatal);
+  if (context_.fatal) {
+    log::error("exiting, as only a new process can use the device again");
     publish();
     // A thread may be stuck in the driver, so nothing is unwound. Clients reconnect and resubmit.
     std::_Exit(kExitRestart);

@@ -22,7 +22,7 @@ std::string subject(const Job& job) {
 }  // namespace
 
 Jobs::Jobs(Context& context, Connections& connections, Pool& pool, SrsCache& cache,
-           Workers& workers, std::function<void(const Error&)> device_lost)
+           Workers& workers)
     : context_(context),
       connections_(connections),
       pool_(pool),
@@ -33,7 +33,7 @@ Jobs::Jobs(Context& context, Connections& connections, Pool& pool, SrsCache& cac
                    Lease& lease = leases_.at(id);
                    if (Job* job = find(lease.job)) job->move(lease, stage, device, at);
                  },
-                 std::bind_front(&Jobs::partition_ended, this), std::move(device_lost)}) {}
+                 std::bind_front(&Jobs::partition_ended, this)}) {}
 
 Job* Jobs::find(JobId id) {
   const auto found = jobs_.find(id);
@@ -47,8 +47,7 @@ void Jobs::open(const Client& client, Caller caller, const ipc::OpenJob& request
                 text("user {} has {} open jobs, which is the limit: wait for some to end",
                      client.peer.uid, limits::kJobsPerUser));
   }
-  const Priority priority =
-      request.priority == Priority::infer ? source.priority : request.priority;
+  const Priority priority = request.priority;
   static_cast<void>(workers_.lanes_for(source, priority));
   const SrsHandle entry = cache_.admit(source, priority);
 

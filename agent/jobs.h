@@ -12,8 +12,7 @@ namespace sealant::agent {
 
 class Jobs {
  public:
-  Jobs(Context& context, Connections& connections, Pool& pool, SrsCache& cache, Workers& workers,
-       std::function<void(const Error&)> device_lost);
+  Jobs(Context& context, Connections& connections, Pool& pool, SrsCache& cache, Workers& workers);
 
   // These answer `caller`, or throw the refusal.
   void open(const Client& client, Caller caller, const ipc::OpenJob& request,

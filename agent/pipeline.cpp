@@ -126,16 +126,13 @@ void Pipeline::failed(LeaseId lease, Origin origin, const Error& error) {
 }
 
 void Pipeline::broke(const std::vector<LeaseId>& leases, Origin origin, const Error& error) {
-  if (error.code() == Code::device_lost) {
-    handlers_.device_lost(Error(error.code(), workers_.id_of(origin.lane) + ": " + error.what()));
-    return;
-  }
   workers_.distrust(origin);
   if (error.code() == Code::device_failed) {
     blame(origin, error.what());
   } else {
     context_.note_problem(workers_.id_of(origin.lane), error);
   }
+  if (context_.fatal) return;  // Clients resubmit to the next process.
   for (const LeaseId lease : leases) {
     diagnose(WorkPtr(work_.at(lease)), {origin, std::nullopt, error, true});
   }

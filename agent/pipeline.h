@@ -40,8 +40,6 @@ class Pipeline final : private LaneListener {
     /// Comes once for each submission, when nothing reads its segments any more. The proof is
     /// valid unless there is an error.
     std::function<void(LeaseId, const Outcome&, const prover::Proof&)> ended;
-    /// Only a new process can go on.
-    std::function<void(const Error&)> device_lost;
   };
 
   Pipeline(Context& context, Workers& workers, SrsCache& cache, Handlers handlers);

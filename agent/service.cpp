@@ -36,8 +36,8 @@ ipc::queue::Srs describe_srs(const SrsEntry& entry) {
 Service::Service(Context& context, const std::vector<WorkerPlan>& workers,
                  std::size_t most_connections)
     : context_(context),
-      pool_(context),
       workers_(std::make_unique<Workers>(context, workers)),
+      pool_(context),
       cache_(context, {[this](const SrsHandle& entry) { jobs_.srs_changed(*entry); },
                        [this](const SrsHandle& entry, const Error& error) {
                          jobs_.fail_if([&](const Job& job) { return job.entry == entry; }, error);
@@ -51,8 +51,7 @@ Service::Service(Context& context, const std::vector<WorkerPlan>& workers,
                    most_connections,
                    {std::bind_front(&Service::receive, this),
                     [this](ConnectionId id) { jobs_.connection_closed(id); }}),
-      jobs_(context, connections_, pool_, cache_, *workers_,
-            [this](const Error& error) { fatal_ = error; }),
+      jobs_(context, connections_, pool_, cache_, *workers_),
       openers_(context.loop, "srs open", 2) {}
 
 /// The lanes stop first: they read the pool and report to the jobs.
@@ -113,15 +112,18 @@ void Service::open_srs(const Request& request, const ipc::SrsRef& ref, Priority 
   open_srs(priority, std::move(open), std::move(opened));
 }
 
-void Service::refuse_if_draining() const {
-  if (!context_.status.draining) return;
+void Service::refuse_if_draining(Priority priority) const {
+  if (!context_.status.draining || (stopping_ && priority == Priority::winning_post)) return;
   throw Error(Code::draining, stopping_ ? "the agent is stopping and takes no new jobs"
                                         : "the agent is draining and takes no new jobs: "
                                           "`sealant drain --resume` ends that");
 }
 
 void Service::handle(const Request& request, const ipc::OpenJob& open) {
-  refuse_if_draining();
+  // A job that leaves its class to the agent may well be a WinningPoSt.
+  const Priority at_most =
+      open.priority == Priority::infer ? Priority::winning_post : open.priority;
+  refuse_if_draining(at_most);
   if (open.partitions == 0) throw Error(Code::bad_argument, "a job needs at least one partition");
   if (open.partitions > limits::kPartitionsPerJob) {
     throw Error(Code::limit_exceeded,
@@ -131,14 +133,14 @@ void Service::handle(const Request& request, const ipc::OpenJob& open) {
   const auto opened = [this, open, client = request.client, caller = request.caller,
                        done = defer(request)](const Outcome& failure, const SrsFile& source) {
     const Outcome refusal = failure ? failure : attempt([&] {
-      refuse_if_draining();
-      if (connections_.is_open(caller.connection)) jobs_.open(client, caller, open, source);
+      ipc::OpenJob classed = open;
+      if (open.priority == Priority::infer) classed.priority = source.priority;
+      refuse_if_draining(classed.priority);
+      if (connections_.is_open(caller.connection)) jobs_.open(client, caller, classed, source);
     });
     done(refusal ? &refusal : nullptr);
   };
-  // A job that leaves its class to the agent may well be a WinningPoSt.
-  open_srs(request, open.srs,
-           open.priority == Priority::infer ? Priority::winning_post : open.priority, opened);
+  open_srs(request, open.srs, at_most, opened);
 }
 
 /// Calls `ready`, unless it is empty, when the SRS is loaded and on the idle devices.
@@ -238,8 +240,9 @@ void Service::tick(Nanoseconds elapsed) {
   Nanoseconds limit = context_.config.hang_timeout;
   if (limit == 0) limit = context_.status.backend == "cpu" ? kNever : kGpuHangTimeout;
   if (const auto hung = workers_->find_hung(elapsed, limit)) {
-    fatal_ = Error(Code::device_lost,
-                   text("{} has made no progress for {}", *hung, format_duration(limit)));
+    context_.note_problem("a device hangs",
+                          Error(Code::device_lost, text("{} has made no progress for {}", *hung,
+                                                        format_duration(limit))));
   }
 }
 

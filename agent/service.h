@@ -24,12 +24,10 @@ class Service {
   void apply_config();
   [[nodiscard]] bool preloading() const { return configured_preloads_ != 0; }
 
-  /// Takes no more jobs, for good.
+  /// From now on it takes only WinningPoSts, which could not wait for the next agent.
   void begin_stop();
   void fail_all_jobs(const Error& error);
   [[nodiscard]] std::size_t open_jobs() const { return jobs_.size(); }
-  /// Set once only a new process can go on.
-  [[nodiscard]] const Outcome& fatal() const { return fatal_; }
 
   /// Call after each round of events.
   void advance();
@@ -61,17 +59,17 @@ class Service {
   void open_srs(const Request& request, const ipc::SrsRef& ref, Priority priority, Opened opened);
   void open_srs(Priority priority, std::function<SrsFile()> open, Opened opened);
   void preload(const SrsFile& source, Completion ready);
-  void refuse_if_draining() const;
+  void refuse_if_draining(Priority priority = Priority::bulk) const;
 
   Context& context_;
+  std::unique_ptr<Workers> workers_;  ///< Before the pool, which is pinned on a chosen card.
   Pool pool_;
-  std::unique_ptr<Workers> workers_;
   SrsCache cache_;
   Connections connections_;
   Jobs jobs_;
 
   bool stopping_ = false;
-  Outcome fatal_;
+
   std::size_t configured_preloads_ = 0;
   std::map<ConnectionId, std::size_t> deferred_;
   std::vector<Action> when_prepared_;

@@ -1,8 +1,11 @@
 #include "agent/devices/self_test.h"
 
+#include <sys/mman.h>
+
 #include <optional>
 #include <utility>
 
+#include "ipc/system.h"
 #include "prover/groth16.h"
 #include "prover/setup/setup.h"
 #include "prover/setup/synthetic.h"
@@ -18,6 +21,16 @@ prover::setup::Circuit mixed_circuit() {
   CircuitShape shape = scaled(filecoin_shape("porep"), kLogDomain);
   shape.full_width_share = 0.25;
   return synthetic_circuit(shape);
+}
+
+/// Made on the CPU and loaded like any other, so that it owes nothing to the device under test.
+std::shared_ptr<const prover::Srs> load_test_srs(const prover::setup::Circuit& circuit,
+                                                 prover::Platform& platform) {
+  const std::string label = "the self-test's SRS";
+  const ipc::Fd file(memfd_create("sealant-self-test", MFD_CLOEXEC));
+  if (!file) throw ipc::system_error("cannot make " + label);
+  prover::setup::write_params(circuit, *prover::make_cpu_platform(), file.get(), label);
+  return prover::load_srs(file.get(), label, platform);
 }
 
 class OnePartition final : public prover::Feed {
@@ -40,7 +53,7 @@ class OnePartition final : public prover::Feed {
 
 SelfTest::SelfTest(prover::Platform& platform)
     : circuit_(mixed_circuit()),
-      srs_(prover::setup::make_srs(circuit_, platform)),
+      srs_(load_test_srs(circuit_, platform)),
       witness_(circuit_.assignment(1).source()),
       pin_(platform.pin(witness_.memory())) {}
 

@@ -26,7 +26,7 @@ Workers::Workers(Context& context, const std::vector<WorkerPlan>& plans)
     : context_(context),
       slots_(2 * plans.size()),
       board_(batch_segments(context.host, plans.size())) {
-  const SelfTest self_test(*context.platform);
+  std::optional<SelfTest> self_test;  // It pins memory, which must wait for a card to be open.
   Outcome last_failure;
   for (const WorkerPlan& plan : plans) {
     const std::size_t index = workers_.size();
@@ -38,8 +38,9 @@ Workers::Workers(Context& context, const std::vector<WorkerPlan>& plans)
     }
     const Outcome failure = attempt([&] {
       open(index);
-      self_test.run(*slots_[urgent_lane(index)].backend);
-      self_test.run(*slots_[main_lane(index)].backend);
+      if (!self_test) self_test.emplace(*context.platform);
+      self_test->run(*slots_[urgent_lane(index)].backend);
+      self_test->run(*slots_[main_lane(index)].backend);
     });
     if (failure) {
       last_failure = Error(failure->code(), text("{}: {}", plan.id, failure->what()));
@@ -54,6 +55,7 @@ Workers::Workers(Context& context, const std::vector<WorkerPlan>& plans)
                                  format_bytes(plan.urgent_bytes)));
   }
   if (std::ranges::none_of(workers_, &Worker::in_use)) throw Error(*last_failure);
+  context.fatal.reset();  // A restart would only lose the same card again.
 }
 
 /// The urgent lane comes first, since the main one may take all that is free.

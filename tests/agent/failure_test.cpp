@@ -107,14 +107,14 @@ TEST_CASE("agent: a device that fails its self-test is never used") {
 }
 
 TEST_CASE("agent: a lost or hung device ends in a restart, which the call survives") {
-  const std::string fault = GENERATE("device_lost", "hang");
+  const std::string fault = GENERATE("device_lost", "lost_in_load", "hang");
   Agent agent(fault == "hang" ? Strings{"--hang-timeout", "500ms"} : Strings{}, kFaulty);
   Fixture circuit(agent.file("circuit.params"));
   agent.inject(fault);
   auto call = agent.prove_async(circuit.job(2));
   CHECK(agent.process().wait() == kExitRestart);
   CHECK(agent.report().state == ipc::queue::State::crashed);
-  CHECK(count_errors(agent.report().snapshot, "device_lost") == 1);
+  CHECK(count_errors(agent.report().snapshot, "device_lost") >= 1);
 
   agent.clear(fault);
   agent.launch.arguments.clear();

@@ -6,7 +6,7 @@
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
 //                 flip_host (a bit of the SRS flips), device_failed, device_lost, out_of_memory,
-//                 pin_refused
+//                 pin_refused, lost_in_load
 //   huge_minimum  no SRS fits any device
 #include <chrono>
 #include <cstdlib>
@@ -21,6 +21,8 @@ namespace {
 
 using namespace sealant;
 using prover::Partition;
+
+std::atomic<bool> has_proved = false;
 
 std::filesystem::path control(const std::string& name) {
   return std::filesystem::path(std::getenv("SEALANT_TEST_FAULTS")) / name;
@@ -66,6 +68,7 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
     for (const Code code : {Code::device_failed, Code::device_lost, Code::out_of_memory}) {
       if (here(std::string(name(code)))) throw Error(code, "an injected fault");
     }
+    has_proved = true;
     feed_ = &feed;
     real_->prove(srs, *this);
   }
@@ -123,8 +126,9 @@ class FaultyPlatform final : public prover::Platform {
 
   std::optional<std::size_t> decode_points(prover::Group group,
                                            std::span<std::byte> points) override {
-    // One load stops here. The others pass, as does the self-test's, before any back end is open.
-    if (workers_ > 0 && !loading_.exchange(true)) {
+    if (happens("lost_in_load")) throw Error(Code::device_lost, "an injected fault");
+    // One load stops here. The others pass, as does the self-test's.
+    if (has_proved && !loading_.exchange(true)) {
       hold_at("load", [] { return true; });
       loading_ = false;
     }

@@ -144,6 +144,7 @@ TEST_CASE("agent: SIGTERM lets open jobs finish, for a bounded time") {
   if (finishes) {
     agent.await([](const Snapshot& now) { return now.draining; });
     check_refused([&] { ManualJob(agent, circuit.job()); }, Code::draining);
+    circuit.check(agent.prove(circuit.job(1, Priority::winning_post)));
     agent.clear("hold.ntt");
     job.submit(1);
     circuit.check(job.finish());
