@@ -38,12 +38,12 @@ class ProductSum {
       const u32 high = carry_.subtract(0, low, true);
       carry_.add(low, ~0U, false);
       const u32 m = carry_.add(high, 0, true);
-      odd[row + 1] = carry_.add(odd[row + 1], low, false);
+      // Adding m to `low` leaves zero, and carries unless that was zero.
+      carry_.add(low, ~0U, false);
+      odd[row + 1] = carry_.add(odd[row + 1], low, true);
       odd[row + 2] = carry_.add(odd[row + 2], high, true);
       add_half<1>(row, kModulus, m, true, 2);
-      carry_.add(low, ~0U, false);
-      even[row + 1] = carry_.add(even[row + 1], 0, true);
-      add_half<0>(row, kModulus, m, true, 2);
+      add_half<0>(row, kModulus, m, false, 2);
     } else {
       const bool carried = opens && join(row);
       const u32 m = even[row] * F::kMinusInverse;
@@ -152,8 +152,9 @@ SEALANT_INLINE F operator+(const F& a, const F& b) {
 
 template <PrimeField F>
 SEALANT_INLINE F operator-(const F& a, const F& b) {
-  const F rest = wrapping_difference(a, b);
-  return choose(is_negative(rest), wrapping_sum(rest, F::modulus()), rest);
+  F rest = wrapping_difference(a, b);
+  if (is_negative(rest)) rest = wrapping_sum(rest, F::modulus());
+  return rest;
 }
 
 template <PrimeField F>

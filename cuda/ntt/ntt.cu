@@ -32,7 +32,9 @@ std::vector<Pass> passes(const Twiddles& twiddles, Fr* values) {
   u32 done = std::min(twiddles.log_domain, kLogTile);
   std::vector<Pass> all{{twiddles, values, 0, done, 0}};
   for (u32 left = divide_up(twiddles.log_domain - done, kLogTile - 2); left > 0; --left) {
-    const u32 stages = (twiddles.log_domain - done) / left;
+    // Stages are cheapest in pairs.
+    const u32 rest = twiddles.log_domain - done;
+    const u32 stages = std::min(rest, round_up(divide_up(rest, left), 2U));
     all.push_back({twiddles, values, done, stages, kLogTile - stages});
     done += stages;
   }

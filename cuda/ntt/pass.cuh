@@ -26,7 +26,7 @@ enum class Transform : u8 {
 struct Pass {
   static constexpr const char* kName = "ntt";
   static constexpr u32 kThreads = 256;
-  static constexpr u32 kBlocks = 4;
+  static constexpr u32 kBlocks = 3;
   static constexpr u32 kTile = 1U << kLogTile;
   using Shared = std::array<Quad, std::size_t{kQuads<Fr>} * kTile>;
 
@@ -45,12 +45,12 @@ struct Pass {
     const u32 log_groups = first_stage - log_columns;
     const u32 column = (block & ((1U << log_groups) - 1)) << log_columns;
     const u32 origin = ((block >> log_groups) << (first_stage + stages)) | column;
-    each_element(origin, [&](u32 index, u32 slot) { put(tile, slot, load(values + index)); });
+    each_element(origin, [&](u32 index, u32 place) { put(tile, place, load(values + index)); });
     SEALANT_ROLLED
     for (int half = 0; half < 2; ++half) {
       if (half == 1 && factors != nullptr) {
-        each_element(origin, [&](u32 index, u32 slot) {
-          put(tile, slot, get(tile, slot) * load_constant(factors + index));
+        each_element(origin, [&](u32 index, u32 place) {
+          put(tile, place, get(tile, place) * load_constant(factors + index));
         });
       }
       const Transform transform = half == 0 ? before : after;
@@ -60,26 +60,26 @@ struct Pass {
         run_stages<false>(tile, column, transform == Transform::interpolate_shifted);
       }
     }
-    each_element(origin, [&](u32 index, u32 slot) {
-      Fr value = get(tile, slot);
+    each_element(origin, [&](u32 index, u32 place) {
+      Fr value = get(tile, place);
       if (subtrahends != nullptr) value = value - load_constant(subtrahends + index);
       store(values + index, value);
     });
   }
 
-  /// Eight neighbouring threads differ in a slot's top three bits, or in three of its lowest four.
-  /// Either way this sends them to different banks.
-  SEALANT_INLINE static u32 spread(u32 slot) {
-    return slot ^ (slot >> (kLogTile - 3)) ^ (((slot >> 3) & 1) * 7);
+  /// Where a slot lies. Eight neighbouring threads differ in three of a slot's top three and lowest
+  /// five bits, and this sends them to different banks. It is linear over exclusive or.
+  SEALANT_INLINE static u32 place_of(u32 slot) {
+    return slot ^ (slot >> (kLogTile - 3)) ^ ((slot >> 3) & 3) ^ ((slot >> 2) & 4);
   }
-  SEALANT_INLINE static Fr get(const Shared& tile, u32 slot) {
-    return load_spread<Fr, kTile>(&tile[spread(slot)]);
+  SEALANT_INLINE static Fr get(const Shared& tile, u32 place) {
+    return load_spread<Fr, kTile>(&tile[place]);
   }
-  SEALANT_INLINE static void put(Shared& tile, u32 slot, const Fr& value) {
-    store_spread<kTile>(&tile[spread(slot)], value);
+  SEALANT_INLINE static void put(Shared& tile, u32 place, const Fr& value) {
+    store_spread<kTile>(&tile[place], value);
   }
 
-  /// Calls body(index in memory, slot in the tile).
+  /// Calls body(index in memory, place in the tile).
   template <class Body>
   SEALANT_INLINE void each_element(u32 origin, const Body& body) const {
     const u32 log_size = stages + log_columns;
@@ -89,59 +89,94 @@ struct Pass {
         const u32 i = thread + (turn * kThreads);
         if (i >> log_size != 0) break;
         body(origin | ((i >> log_columns) << first_stage) | (i & ((1U << log_columns) - 1)),
-             reverse_bits(i, log_size));
+             place_of(reverse_bits(i, log_size)));
       }
     });
   }
 
-  [[nodiscard]] SEALANT_INLINE Fr twiddle(u32 number) const {
+  /// Stages go in pairs, with four elements in each thread's registers. An odd one is the lowest.
+  template <bool kUpwards>
+  SEALANT_INLINE void run_stages(Shared& tile, u32 column, bool shifted) const {
+    const u32 prefix = reverse_bits(column, first_stage) | (shifted ? 1U << first_stage : 0);
+    const u32 odd = stages % 2;
+    if (kUpwards && odd != 0) run_lowest_stage<kUpwards>(tile, prefix);
+    SEALANT_ROLLED
+    for (u32 done = odd; done < stages; done += 2) {
+      run_two_stages<kUpwards>(tile, prefix, kUpwards ? done : stages + odd - 2 - done);
+    }
+    if (!kUpwards && odd != 0) run_lowest_stage<kUpwards>(tile, prefix);
+  }
+
+  /// The twiddle of the tile's run number `group` at one of the pass's stages.
+  [[nodiscard]] SEALANT_INLINE u32 number_of(u32 prefix, u32 stage, u32 group) const {
+    const u32 reversed_column = prefix | ((group >> stage) << (first_stage - log_columns));
+    return (reversed_column << stage) | (group & ((1U << stage) - 1));
+  }
+
+  template <bool kUpwards>
+  SEALANT_INLINE void run_lowest_stage(Shared& tile, u32 prefix) const {
+    const u32 log_span = stages - 1;
+    each_thread<kThreads>([&](u32 thread) {
+      SEALANT_ROLLED
+      for (u32 i = thread; i >> (log_span + log_columns) == 0; i += kThreads) {
+        const u32 group = i >> log_span;
+        const u32 left = place_of(i + (group << log_span));
+        const u32 right = left ^ place_of(1U << log_span);
+        const u32 number = number_of(prefix, 0, group);
+        Fr x = get(tile, left);
+        Fr y = get(tile, right);
+        butterfly<kUpwards>(x, y, number, factor<kUpwards>(number));
+        put(tile, left, x);
+        put(tile, right, y);
+      }
+    });
+  }
+
+  template <bool kUpwards>
+  SEALANT_INLINE void run_two_stages(Shared& tile, u32 prefix, u32 stage) const {
+    static_assert(kTile == 4 * kThreads);
+    const u32 log_span = stages - 2 - stage;
+    each_thread<kThreads>([&](u32 thread) {
+      if (thread >> (stages + log_columns - 2) != 0) return;
+      const u32 group = thread >> log_span;
+      const u32 first = place_of(thread + (3 * (group << log_span)));
+      const u32 number = number_of(prefix, stage, group);
+      std::array<Fr, 4> x;
+      SEALANT_UNROLL
+      for (u32 i = 0; i < 4; ++i) x[i] = get(tile, first ^ place_of(i << log_span));
+      const auto lower_stage = [&] {
+        const Fr shared = factor<kUpwards>(number);
+        butterfly<kUpwards>(x[0], x[2], number, shared);
+        butterfly<kUpwards>(x[1], x[3], number, shared);
+      };
+      if constexpr (kUpwards) lower_stage();
+      butterfly<kUpwards>(x[0], x[1], 2 * number, factor<kUpwards>(2 * number));
+      butterfly<kUpwards>(x[2], x[3], (2 * number) + 1, factor<kUpwards>((2 * number) + 1));
+      if constexpr (!kUpwards) lower_stage();
+      SEALANT_UNROLL
+      for (u32 i = 0; i < 4; ++i) put(tile, first ^ place_of(i << log_span), x[i]);
+    });
+  }
+
+  /// Downwards, the twiddle's negated inverse: that flips the number's bits below its highest.
+  template <bool kUpwards>
+  [[nodiscard]] SEALANT_INLINE Fr factor(u32 number) const {
+    if (!kUpwards) number ^= 0x7fffffffU >> leading_zeros(number | 1);
     const Fr low = load_constant(twiddles.table + (number & ((1U << twiddles.log_table) - 1)));
     const u32 high = number >> twiddles.log_table;
     return high == 0 ? low : low * load_constant(twiddles.multiples + high);
   }
 
   template <bool kUpwards>
-  SEALANT_INLINE void run_stages(Shared& tile, u32 column, bool shifted) const {
-    const u32 butterflies = (1U << (stages + log_columns)) / 2;
-    const u32 reversed_column = reverse_bits(column, first_stage);
-    SEALANT_ROLLED
-    for (u32 turn = 0; turn < stages; ++turn) {
-      const u32 stage = kUpwards ? turn : stages - 1 - turn;
-      const u32 log_span = stages - 1 - stage;
-      const u32 base = (reversed_column << stage) | (shifted ? 1U << (first_stage + stage) : 0);
-      const u32 column_shift = first_stage - log_columns + stage;
-      each_thread<kThreads>([&](u32 thread) {
-        SEALANT_ROLLED
-        for (u32 i = thread; i < butterflies; i += kThreads) {
-          const u32 group = i >> log_span;
-          const u32 slot = i + (group << log_span);
-          const u32 number =
-              base | ((group >> stage) << column_shift) | (group & ((1U << stage) - 1));
-          butterfly<kUpwards>(tile, slot, slot + (1U << log_span), number);
-        }
-      });
-    }
-  }
-
-  template <bool kUpwards>
-  SEALANT_INLINE void butterfly(Shared& tile, u32 left, u32 right, u32 number) const {
+  SEALANT_INLINE static void butterfly(Fr& x, Fr& y, u32 number, const Fr& by) {
+    const Fr left = x;
     if constexpr (kUpwards) {
-      const Fr y = twiddle(number) * get(tile, right);
-      const Fr x = get(tile, left);
-      put(tile, left, x + y);
-      put(tile, right, x - y);
-    } else if (number == 0) {
-      const Fr x = get(tile, left);
-      const Fr y = get(tile, right);
-      put(tile, left, x + y);
-      put(tile, right, x - y);
+      const Fr right = by * y;
+      x = left + right;
+      y = left - right;
     } else {
-      // Flipping the bits below the highest gives the twiddle's negated inverse.
-      const Fr factor = twiddle(number ^ (0x7fffffffU >> leading_zeros(number)));
-      const Fr x = get(tile, left);
-      const Fr y = get(tile, right);
-      put(tile, left, x + y);
-      put(tile, right, factor * lazy_difference(y, x));
+      x = left + y;
+      y = number == 0 ? left - y : by * lazy_difference(y, left);
     }
   }
 };
