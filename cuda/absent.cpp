@@ -18,6 +18,8 @@ std::unique_ptr<prover::Platform> make_platform() { refuse(); }
 
 KernelReport measure_kernels(unsigned /*log_size*/, std::uint64_t /*budget_bytes*/) { refuse(); }
 
+void stop_yielding(prover::Backend& /*backend*/) {}
+
 Profile profile_kernels(prover::Backend& /*backend*/, const std::function<void()>& work) {
   work();
   return {};

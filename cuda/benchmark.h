@@ -36,6 +36,10 @@ struct KernelReport {
 /// is free). Throws device_failed if a result is wrong, and no_device without a GPU.
 KernelReport measure_kernels(unsigned log_size, std::uint64_t budget_bytes);
 
+/// Makes a GPU's back end queue its work without pauses, to show what yielding costs. It then calls
+/// neither Feed::checkpoint nor Feed::entered.
+void stop_yielding(prover::Backend& backend);
+
 /// Runs `work`, which uses `backend`. The profile is empty unless that is a GPU's.
 Profile profile_kernels(prover::Backend& backend, const std::function<void()>& work);
 

@@ -14,8 +14,8 @@ namespace sealant::io {
 
 namespace {
 
-/// Over all threads: 48 MiB, which keeps an NVMe array or a network disk busy.
-constexpr unsigned kReadsInFlight = 64;
+/// Over all threads: 144 MiB, which keeps an NVMe array or a network disk busy.
+constexpr unsigned kReadsInFlight = 48;
 
 bool is_direct(const File& file) { return (fcntl(file.fd(), F_GETFL) & O_DIRECT) != 0; }
 

@@ -13,7 +13,7 @@
 namespace sealant::io {
 
 /// Pieces start at multiples of this within their range, so they hold whole points and pages.
-inline constexpr std::size_t kReadPieceBytes = std::size_t{768} << 10;
+inline constexpr std::size_t kReadPieceBytes = std::size_t{3} << 20;
 
 /// `destination.size()` bytes from `offset`. Neither needs any alignment.
 struct ReadRange {

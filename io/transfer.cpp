@@ -11,8 +11,8 @@ namespace sealant::io {
 
 namespace {
 
-/// Eight pieces are three huge pages. Threads that fault the same one would each clear a copy.
-constexpr std::size_t kLongestClaim = 8;
+/// Two pieces are three huge pages. Threads that fault the same one would each clear a copy.
+constexpr std::size_t kLongestClaim = 2;
 
 unsigned usable_cores() {
   cpu_set_t cores;

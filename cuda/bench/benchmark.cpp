@@ -221,6 +221,10 @@ KernelReport measure_kernels(unsigned log_size, u64 budget_bytes) {
   return report;
 }
 
+void stop_yielding(prover::Backend& backend) {
+  if (auto* const gpu = dynamic_cast<GpuBackend*>(&backend)) gpu->workbench().lane.yields = false;
+}
+
 Profile profile_kernels(prover::Backend& backend, const std::function<void()>& work) {
   auto* const gpu = dynamic_cast<GpuBackend*>(&backend);
   if (gpu != nullptr) gpu->workbench().lane.compute.start_profile();

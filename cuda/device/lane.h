@@ -16,6 +16,7 @@ class Lane {
 
   /// Ends a step of `compute`, sleeps until the device begins it, and calls `on_step`.
   void step() {
+    if (!yields) return;
     compute.record(ends_[turn_]);
     turn_ ^= 1;
     ends_[turn_].await();
@@ -33,6 +34,8 @@ class Lane {
   Stream witness;  ///< Copies of the next witness.
   /// May wait, to leave the card to others, or throw, to abandon the work.
   std::function<void()> on_step;
+  /// Without it there are no steps and no kernel is cut short: a benchmark's baseline.
+  bool yields = true;
 
  private:
   std::array<Event, 2> ends_;

@@ -21,6 +21,7 @@ struct Arguments {
   std::uint32_t partitions = 0;
   std::vector<std::string> gpu_memory;
   bool no_kernels = false;
+  bool cost_of_yielding = false;
   std::string backend = "auto";
   std::string compare;
 };
@@ -84,7 +85,7 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
   const std::uint32_t partitions = args.partitions != 0 ? args.partitions : usual;
   const ProofBench bench(platform, shape, partitions);
   for (const std::uint64_t budget : budgets) {
-    const ProofTiming timing = bench.run(budget);
+    const ProofTiming timing = bench.run(budget, true);
     const std::string name =
         std::format("{} 2^{} x{}{}", shape.name, shape.log_domain(), partitions,
                     budget == 0 ? "" : " in " + format_bytes(budget));
@@ -95,6 +96,12 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
                     format_bytes(timing.memory.resident_bases_bytes), timing.prepare_seconds));
     report.add_parts(name, "phase", timing.phases);
     report.add_parts(name, "kernel", timing.profile);
+    if (args.cost_of_yielding) {
+      const double seconds = bench.run(budget, false).seconds;
+      report.add(
+          name + " unyielding", seconds,
+          std::format("verified; yielding costs {:.2f}%", 100 * (timing.seconds / seconds - 1)));
+    }
   }
 }
 
@@ -181,6 +188,8 @@ Command bench_command() {
            {"--gpu-memory", "SIZE", "A cap, or 0 for none. Proofs run under each one given",
             &args->gpu_memory},
            {"--no-kernels", "", "Time only the proofs", &args->no_kernels},
+           {"--cost-of-yielding", "", "Also prove with no pauses for urgent work",
+            &args->cost_of_yielding},
            {"--backend", "NAME", "Where to prove", &args->backend, false, {"auto", "cuda", "cpu"}},
            {"--compare", "FILE", "An earlier run's JSON", &args->compare}},
       .examples = {"sealant bench --json > before.json", "sealant bench --compare before.json",

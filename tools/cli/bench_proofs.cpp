@@ -82,9 +82,10 @@ ProofBench::ProofBench(prover::Platform& platform, const prover::setup::CircuitS
   }
 }
 
-ProofTiming ProofBench::run(std::uint64_t budget_bytes) const {
+ProofTiming ProofBench::run(std::uint64_t budget_bytes, bool yielding) const {
   ProofTiming timing;
   const auto backend = platform_.open({platform_.devices().front().id, budget_bytes});
+  if (!yielding) cuda::stop_yielding(*backend);
   std::uint64_t start_ns = ipc::monotonic_ns();
   backend->prepare(*srs_);
   timing.prepare_seconds = seconds_since(start_ns);

@@ -29,7 +29,7 @@ class ProofBench {
              std::uint32_t partitions);
 
   /// Verifies every proof. Throws proof_check_failed if one is invalid.
-  [[nodiscard]] ProofTiming run(std::uint64_t budget_bytes) const;
+  [[nodiscard]] ProofTiming run(std::uint64_t budget_bytes, bool yielding) const;
 
  private:
   prover::Platform& platform_;
