@@ -16,6 +16,7 @@ use crate::{
 };
 
 const PAGE_BYTES: usize = 4096;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// Linux 5.14 and later. Older kernels refuse it, and the pages are faulted in one by one.
 const MADV_POPULATE_READ: libc::c_int = 22;
 
@@ -38,6 +39,9 @@ impl Pool {
 
 /// A mapped segment. The mapping alone keeps the agent's lock on it.
 pub(crate) struct Segment {
+    /// The addresses that it owns, a little more than the mapping.
+    reserved: *mut libc::c_void,
+    reserved_bytes: usize,
     start: *mut u8,
     bytes: usize,
     huge: bool,
@@ -50,18 +54,36 @@ unsafe impl Sync for Segment {}
 
 impl Segment {
     pub fn map(file: OwnedFd, bytes: usize) -> Result<Self> {
-        let (access, fd) = (libc::PROT_READ | libc::PROT_WRITE, file.as_raw_fd());
-        // SAFETY: a new mapping at an address of the kernel's choice; all zeros is a `statfs`.
+        let failed = || Error::io("map a segment of the agent", &io::Error::last_os_error());
+        // SAFETY: all zeros is a `statfs`, which the call fills or leaves.
+        let page_bytes = unsafe {
+            let mut filesystem: libc::statfs = std::mem::zeroed();
+            libc::fstatfs(file.as_raw_fd(), &mut filesystem);
+            filesystem.f_bsize as usize
+        };
+        // Only at an aligned address can the kernel map small pages that the agent has collapsed
+        // into huge ones, and a fixed mapping of huge pages needs it.
+        let alignment = page_bytes.max(HUGE_PAGE_BYTES);
+        let reserved_bytes = bytes.saturating_add(alignment);
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
+        // SAFETY: the first mapping is at an address of the kernel's choice, and the second inside it.
         unsafe {
-            let start = libc::mmap(ptr::null_mut(), bytes, access, libc::MAP_SHARED, fd, 0);
-            if start == libc::MAP_FAILED {
-                return Err(Error::io("map a segment of the agent", &io::Error::last_os_error()));
+            let anonymous = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+            let reserved =
+                libc::mmap(ptr::null_mut(), reserved_bytes, libc::PROT_NONE, anonymous, -1, 0);
+            if reserved == libc::MAP_FAILED {
+                return Err(failed());
+            }
+            let start = reserved.byte_add((reserved as usize).wrapping_neg() % alignment);
+            let huge = page_bytes > PAGE_BYTES;
+            let segment = Self { reserved, reserved_bytes, start: start.cast(), bytes, huge };
+            if libc::mmap(start, bytes, access, flags, file.as_raw_fd(), 0) == libc::MAP_FAILED {
+                return Err(failed());
             }
             // A child that the sealing process forks would keep the segment from its next job.
             libc::madvise(start, bytes, libc::MADV_DONTFORK);
-            let mut filesystem: libc::statfs = std::mem::zeroed();
-            libc::fstatfs(fd, &mut filesystem);
-            Ok(Self { start: start.cast(), bytes, huge: filesystem.f_bsize as usize > PAGE_BYTES })
+            Ok(segment)
         }
     }
 
@@ -78,7 +100,7 @@ impl Segment {
 impl Drop for Segment {
     fn drop(&mut self) {
         // SAFETY: the mapping is ours and nothing borrows it.
-        unsafe { libc::munmap(self.start.cast(), self.bytes) };
+        unsafe { libc::munmap(self.reserved, self.reserved_bytes) };
     }
 }
 
