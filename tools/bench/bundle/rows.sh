@@ -153,7 +153,7 @@ row_porep() {
   local witnesses=2 under_cap=0
   if wants distinct; then witnesses=10; fi
   if wants winning; then under_cap=1; fi
-  prepare bulk 12288 && generate porep "$WORK/porep" --witnesses "$witnesses" || return
+  prepare bulk 12288 && generate porep "$WORK/porep" --witnesses "$witnesses" --full-width 1.5 || return
   use_files "$WORK/porep" "$WORK/porep" 10
   if wants main busy || { wants winning && ! wants cap10; }; then measure_main; fi
   if wants distinct; then measure_distinct; fi

@@ -2,7 +2,7 @@
 # Time-outs, progress, results, and the processes that the rows start.
 
 LOG=$RESULTS/log.txt
-FAILED=()
+FAILED=() BACKGROUND_PIDS=()
 # shellcheck disable=SC2034 # end_process takes them by name.
 AGENT_PID='' CLIENT_PID='' STEP_PID=''
 # Kept back from --limit for cleaning up and printing the table.
@@ -101,6 +101,8 @@ end_client() { end_process CLIENT_PID KILL "$WORK/client.log"; }
 
 # The agent holds nothing that outlives it, and an orderly exit would spend seconds on unpinning.
 end_processes() {
+  ((${#BACKGROUND_PIDS[@]} == 0)) || kill "${BACKGROUND_PIDS[@]}" 2>/dev/null
+  BACKGROUND_PIDS=()
   end_process STEP_PID TERM
   end_client
   end_process AGENT_PID KILL "$WORK/agent.log"

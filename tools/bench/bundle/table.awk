@@ -51,6 +51,20 @@ function winning_during(work, key) {
     join(proofs(key, "winning.main"), "median " show(get(key ".s"), "s")))
 }
 
+function each(key,   peak) {
+  peak = get(key ".peak_gib")
+  return peak == "" ? "" : peak / get(key ".partitions")
+}
+function production(   peer, ours) {
+  faster("Real PoRep, synthesis beside bellperson", "production.main", "production.peer", 1.25,
+    join(remark("", "production.main.partitions", " at once"), remark("bellperson ", "production.peer.partitions", " at once")))
+  peer = each("production.peer"); ours = each("production.main")
+  line("Real PoRep, peak memory a partition, the whole pool included", peer, ours, "GiB", "an eighth",
+    peer != "", 8 * ours <= peer + 0)
+  line("Real PoRep, from vanilla proofs to verified proofs", "", get("production.total_s"), "s", "", 0, 0,
+    join(remark("", "production.rows", " rows a partition"), remark("proving takes ", "production.proving_s", " s")))
+}
+
 function table(   disk, srs, i, names) {
   printf "%s. %s. %s.\n\n", scale == "full" ? "Full size" : "Scaled down to 2^" scale, get("machine"), get("version")
   print "| Work | Peer | Sealant | Ratio | Target | | Notes |\n|---|--:|--:|--:|---|---|---|"
@@ -80,6 +94,7 @@ function table(   disk, srs, i, names) {
     get("porep.busy.percent") + 0 >= 97, remark("the driver says ", "porep.busy.driver_percent", " %"))
   faster("CPU back end, SHA-256 circuit, beside bellperson", "cpu.sha256", "cpu.sha256.peer", 1.5)
   faster("CPU back end, Poseidon circuit, beside bellperson", "cpu.poseidon", "cpu.poseidon.peer", 1.5)
+  production()
   split("cuda agent cap22 cap10", names, " ")
   for (i = 1; i in names; i++)
     if (get("tests." names[i]) != "") printf "| Tests: %s | | %s | | | | |\n", names[i], get("tests." names[i])

@@ -1,0 +1,5 @@
+//! The program behind `sealant filecoin`.
+
+fn main() -> std::process::ExitCode {
+    sealant_filecoin::cli::main()
+}

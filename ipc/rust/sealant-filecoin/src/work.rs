@@ -1,0 +1,218 @@
+//! From vanilla proofs to circuits that are ready for synthesis.
+//!
+//! Vanilla proofs are verified first. That takes a moment, and saves minutes of synthesis for a
+//! witness that could not be proved.
+
+use std::{
+    panic::{catch_unwind, AssertUnwindSafe},
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use anyhow::{anyhow, ensure, Context, Result};
+use bellpepper_core::Circuit;
+use blstrs::Scalar as Fr;
+use ff::Field;
+use filecoin_hashers::Domain;
+use filecoin_proofs::{
+    as_safe_commitment, parameters, partition_vanilla_proofs, single_partition_vanilla_proofs,
+    ChallengeSeed, Commitment, DefaultPieceDomain, DefaultPieceHasher, FallbackPoStSectorProof,
+    MerkleTreeTrait, PartitionProof, PoRepConfig, PoStConfig, PoStType, ProverId,
+    SealCommitPhase1Output, SectorUpdateConfig, TreeRHasher,
+};
+use rand::rngs::OsRng;
+use sealant::{synthesis::Packed, Client, Proved};
+use storage_proofs_core::{
+    compound_proof::CompoundProof,
+    parameter_cache::{parameter_id, CacheableParameters},
+    proof::ProofScheme,
+};
+use storage_proofs_porep::stacked::{self, StackedCompound, StackedDrg};
+use storage_proofs_post::fallback::{self, FallbackPoStCompound};
+use storage_proofs_update::{EmptySectorUpdate, EmptySectorUpdateCompound};
+
+/// The partitions of one proof.
+pub trait Work: Sync {
+    /// How many there are.
+    fn partitions(&self) -> usize;
+
+    /// Makes one partition's witness, without an agent.
+    fn synthesize(&self, partition: usize) -> Result<Packed>;
+
+    /// Proves them all, with random r and s, and the parameters in this folder.
+    fn prove(&self, client: &Client, params_folder: &Path) -> Result<Proved>;
+}
+
+struct Circuits<F> {
+    cache_id: String,
+    count: usize,
+    circuit: F,
+}
+
+impl<C: Circuit<Fr> + Send, F: Fn(usize) -> Result<C> + Sync> Work for Circuits<F> {
+    fn partitions(&self) -> usize {
+        self.count
+    }
+
+    fn synthesize(&self, partition: usize) -> Result<Packed> {
+        ensure!(partition < self.count, "there is no partition {partition}");
+        Ok(Packed::synthesize((self.circuit)(partition)?)?)
+    }
+
+    fn prove(&self, client: &Client, params_folder: &Path) -> Result<Proved> {
+        let srs = client.load(params_folder.join(parameter_id(&self.cache_id)))?;
+        let blinded = |k| Ok(((self.circuit)(k)?, Fr::random(OsRng), Fr::random(OsRng)));
+        Ok(client.prove_circuits(&srs, (0..self.count).map(blinded).collect::<Result<_>>()?)?)
+    }
+}
+
+static CHECKS_RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether a panic may be a verifier's, which comes back as an error.
+pub(crate) fn is_checking() -> bool {
+    CHECKS_RUNNING.load(Ordering::Relaxed) > 0
+}
+
+/// Filecoin's verifiers panic on a proof whose lists have the wrong lengths.
+fn checked<T>(verify: impl FnOnce() -> Result<T>) -> Result<T> {
+    CHECKS_RUNNING.fetch_add(1, Ordering::Relaxed);
+    let outcome = catch_unwind(AssertUnwindSafe(verify));
+    CHECKS_RUNNING.fetch_sub(1, Ordering::Relaxed);
+    outcome
+        .unwrap_or_else(|_| Err(anyhow!("their structure is wrong")))
+        .context("the vanilla proofs are damaged, or belong to another sector or proof type")
+}
+
+fn all_valid(found: usize, needed: usize, verify: impl FnOnce() -> Result<bool>) -> Result<()> {
+    checked(|| {
+        ensure!(found == needed, "they have {found} partitions, not {needed}");
+        ensure!(verify()?, "they do not verify");
+        Ok(())
+    })
+}
+
+pub(crate) fn porep<Tree: 'static + MerkleTreeTrait>(
+    config: &PoRepConfig,
+    phase1: SealCommitPhase1Output<Tree>,
+) -> Result<Box<dyn Work>> {
+    type Compound<Tree> = StackedCompound<Tree, DefaultPieceHasher>;
+    let params = parameters::public_params::<Tree>(config)?;
+    let inputs = porep_inputs(&phase1)?;
+    let vanilla = phase1.vanilla_proofs;
+    all_valid(vanilla.len(), config.partitions.into(), || {
+        let challenges = params.challenges.num_challenges_per_partition();
+        Ok(vanilla.iter().all(|proofs| proofs.len() == challenges)
+            && StackedDrg::<Tree, DefaultPieceHasher>::verify_all_partitions(
+                &params, &inputs, &vanilla,
+            )?)
+    })?;
+    Ok(Box::new(Circuits {
+        cache_id: config.get_cache_identifier::<Tree>()?,
+        count: vanilla.len(),
+        circuit: move |k: usize| {
+            Compound::<Tree>::circuit(&inputs, (), &vanilla[k], &params, Some(k))
+        },
+    }))
+}
+
+pub(crate) type TreeDomain<Tree> =
+    <<Tree as MerkleTreeTrait>::Hasher as filecoin_hashers::Hasher>::Domain;
+
+pub(crate) fn porep_inputs<Tree: MerkleTreeTrait>(
+    phase1: &SealCommitPhase1Output<Tree>,
+) -> Result<stacked::PublicInputs<TreeDomain<Tree>, DefaultPieceDomain>> {
+    let comm_d = DefaultPieceDomain::try_from_bytes(&phase1.comm_d)?;
+    let tau = stacked::Tau { comm_d, comm_r: as_safe_commitment(&phase1.comm_r, "comm_r")? };
+    Ok(stacked::PublicInputs {
+        replica_id: phase1.replica_id,
+        seed: Some(phase1.seed),
+        tau: Some(tau),
+        k: None,
+    })
+}
+
+/// The commitments are comm_r_old, comm_r_new and comm_d_new.
+pub(crate) fn snap<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>>(
+    config: &PoRepConfig,
+    vanilla: Vec<PartitionProof<Tree>>,
+    [comm_r_old, comm_r_new, comm_d_new]: [Commitment; 3],
+) -> Result<Box<dyn Work>> {
+    let update = SectorUpdateConfig::from_porep_config(config);
+    let params = storage_proofs_update::PublicParams::from_sector_size(config.sector_size.into());
+    let inputs = storage_proofs_update::PublicInputs {
+        k: 0,
+        comm_r_old: as_safe_commitment(&comm_r_old, "comm_r_old")?,
+        comm_r_new: as_safe_commitment(&comm_r_new, "comm_r_new")?,
+        comm_d_new: DefaultPieceDomain::try_from_bytes(&comm_d_new)?,
+        h: update.h,
+    };
+    all_valid(vanilla.len(), update.update_partitions.into(), || {
+        EmptySectorUpdate::<Tree>::verify_all_partitions(&params, &inputs, &vanilla)
+    })?;
+    Ok(Box::new(Circuits {
+        cache_id: EmptySectorUpdateCompound::<Tree>::cache_identifier(&params),
+        count: vanilla.len(),
+        circuit: move |k: usize| {
+            EmptySectorUpdateCompound::<Tree>::circuit(&inputs, (), &vanilla[k], &params, Some(k))
+        },
+    }))
+}
+
+pub(crate) fn post_params<Tree: 'static + MerkleTreeTrait>(
+    config: &PoStConfig,
+) -> Result<fallback::PublicParams> {
+    match config.typ {
+        PoStType::Winning => parameters::winning_post_public_params::<Tree>(config),
+        PoStType::Window => parameters::window_post_public_params::<Tree>(config),
+    }
+}
+
+/// With `partition`, the sectors are those of that one partition of a WindowPoSt.
+pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
+    config: &PoStConfig,
+    randomness: &ChallengeSeed,
+    prover_id: ProverId,
+    sectors: &[FallbackPoStSectorProof<Tree>],
+    partition: Option<usize>,
+) -> Result<Box<dyn Work>> {
+    let params = post_params::<Tree>(config)?;
+    let public = |sector: &FallbackPoStSectorProof<Tree>| fallback::PublicSector {
+        id: sector.sector_id,
+        comm_r: sector.comm_r,
+    };
+    let inputs = fallback::PublicInputs {
+        randomness: as_safe_commitment(randomness, "randomness")?,
+        prover_id: as_safe_commitment(&prover_id, "prover_id")?,
+        sectors: sectors.iter().map(public).collect(),
+        k: partition,
+    };
+    // These calls arrange the sectors' proofs in partitions, and verify them.
+    let vanilla = checked(|| {
+        let (found, most) = (sectors.len(), config.sector_count);
+        ensure!(
+            found > 0 && (config.typ == PoStType::Window || found == most),
+            "they are for {found} sectors"
+        );
+        match partition {
+            Some(_) => {
+                Ok(vec![single_partition_vanilla_proofs(config, &params, &inputs, sectors)?])
+            }
+            None => {
+                partition_vanilla_proofs(config, &params, &inputs, found.div_ceil(most), sectors)
+            }
+        }
+    })?;
+    Ok(Box::new(Circuits {
+        cache_id: config.get_cache_identifier::<Tree>()?,
+        count: vanilla.len(),
+        circuit: move |k: usize| {
+            FallbackPoStCompound::<Tree>::circuit(
+                &inputs,
+                Default::default(),
+                &vanilla[k],
+                &params,
+                Some(k),
+            )
+        },
+    }))
+}
