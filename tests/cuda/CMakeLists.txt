@@ -26,3 +26,5 @@ if(SEALANT_CUDA)
 else()
   sealant_script_test("GPU: all tests" no_cuda.sh)
 endif()
+
+sealant_script_test(cli_bench bench_test.sh)
