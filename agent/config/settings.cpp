@@ -15,7 +15,7 @@ namespace {
 using Form = Setting::Form;
 
 template <class Value, class Read, class Write>
-Form single(std::string placeholder, Value Config::* member, Read read, Write write) {
+Form single(std::string placeholder, Value Config::* member, const Read& read, const Write& write) {
   return {std::move(placeholder), false,
           [=](Config& config, const Words& words) { config.*member = read(words.front()); },
           [=](const Config& config) { return Words{write(config.*member)}; }};

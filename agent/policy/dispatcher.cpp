@@ -82,6 +82,7 @@ void Dispatcher::reported(LaneIndex index, LeaseId lease) {
 std::vector<LeaseId> Dispatcher::end(LaneIndex index) {
   Lane& lane = lanes_.at(index);
   std::vector<LeaseId> dropped;
+  dropped.reserve(lane.held.size());
   for (const auto& [lease, job] : lane.held) dropped.push_back(lease);
   lane = {lane.card, lane.urgent};
   return dropped;

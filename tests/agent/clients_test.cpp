@@ -262,7 +262,18 @@ TEST_CASE("agent: users are kept apart") {
 }
 
 TEST_CASE("agent: past a limit comes a refusal that names it") {
-  Agent agent;
+  Agent agent(Agent::Unstarted{});
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  // Thread stacks count as data, so they are kept small. A GPU's driver maps far more.
+  if (backend() == "cpu") {
+    agent.launch.set_up = [] {
+      lower_limit(RLIMIT_STACK, 1 << 20);
+      lower_limit(RLIMIT_DATA, (256 + (8 * sysconf(_SC_NPROCESSORS_ONLN))) << 20);
+      lower_limit(RLIMIT_CPU, 60);
+    };
+  }
+#endif
+  agent.start();
   Fixture circuit(agent.file("circuit.params"));
   ManualJob client(agent);
   const auto open = [&](std::uint32_t partitions) {
@@ -273,6 +284,15 @@ TEST_CASE("agent: past a limit comes a refusal that names it") {
     check_refused([&] { open(0); }, Code::bad_argument);
     check_refused([&] { open(~0U); }, Code::limit_exceeded, "the limit is 4096");
     open(limits::kPartitionsPerJob);
+  }
+  SECTION("segments and rows") {
+    client.open(circuit.job());
+    check_refused([&] { client.lease(~0U); }, Code::out_of_memory, "12.0 MiB at most");
+    client.open(circuit.job());
+    ipc::SubmitPartition message = client.write(client.lease(), 0);
+    message.shape = {1U << 27, 1U << 26, ~0U};
+    client.connection.send(message);
+    check_refused([&] { client.finish(); }, Code::witness_malformed);
   }
   SECTION("leases") {
     client.id = open(1).job_id;

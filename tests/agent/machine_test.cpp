@@ -90,13 +90,6 @@ void drop_from_page_cache(const std::string& path) {
   if ((cached & 1) != 0) SKIP("this file system keeps files in memory");
 }
 
-std::function<void()> limit(int resource, rlim_t most) {
-  return [=] {
-    const rlimit both{most, most};
-    setrlimit(static_cast<__rlimit_resource>(resource), &both);
-  };
-}
-
 }  // namespace
 
 TEST_CASE("agent: it proves through real huge pages") {
@@ -196,7 +189,7 @@ TEST_CASE("agent: it works under a low memlock limit") {
   Fixture circuit(agent.file("circuit.params"), large_circuit());
   agent.launch.set_up = [] {
     prctl(PR_CAPBSET_DROP, CAP_IPC_LOCK);  // With which root would ignore the limit.
-    limit(RLIMIT_MEMLOCK, 0)();
+    lower_limit(RLIMIT_MEMLOCK, 0);
   };
   agent.start();
   drop_from_page_cache(circuit.params());
@@ -207,12 +200,12 @@ TEST_CASE("agent: it works under a low memlock limit") {
 TEST_CASE("agent: a low descriptor limit means fewer clients, or a clear refusal to start") {
   Agent agent(Agent::Unstarted{});
   Fixture circuit(agent.file("circuit.params"));
-  agent.launch.set_up = limit(RLIMIT_NOFILE, 64);
+  agent.launch.set_up = [] { lower_limit(RLIMIT_NOFILE, 64); };
   agent.spawn();
   CHECK(agent.process().wait() == 1);
   CHECK(has(agent.log(), "ulimit -n"));
 
-  agent.launch.set_up = limit(RLIMIT_NOFILE, 256);
+  agent.launch.set_up = [] { lower_limit(RLIMIT_NOFILE, 256); };
   agent.start();
   ManualJob first(agent, circuit.job());
   std::deque<ManualJob> others;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,6 +45,11 @@ bool eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(milliseconds(5));
   }
   return false;
+}
+
+void lower_limit(int resource, std::uint64_t most) {
+  const rlimit both{most, most};
+  setrlimit(static_cast<__rlimit_resource>(resource), &both);
 }
 
 Process::Process(const Launch& launch) : output_(launch.output) {

@@ -17,12 +17,15 @@ using Strings = std::vector<std::string>;
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 struct Launch {
-  std::string program;  ///< Beside this test program.
+  std::string program;  ///< Beside this test program, unless the path is absolute.
   Strings arguments;
   Strings variables;             ///< "NAME=value". No other SEALANT_* variable is passed on.
   std::filesystem::path output;  ///< Gets standard output and error.
   std::function<void()> set_up;  ///< Runs in the child, where only system calls are safe.
 };
+
+/// For a Launch's `set_up`: sets both the soft and the hard limit.
+void lower_limit(int resource, std::uint64_t most);
 
 /// Killed at the end of its scope, or with the thread that started it.
 class Process {

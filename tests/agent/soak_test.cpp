@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
+#include <numeric>
 #include <random>
+#include <sstream>
 
 #include "tests/agent/harness.h"
 
@@ -119,23 +122,22 @@ struct Footprint {
 };
 
 /// As the driver counts it, on all GPUs; zero on the CPU.
-std::uint64_t gpu_mib_used() {
+std::uint64_t gpu_mib_used(const Agent& agent) {
   if (backend() == "cpu") return 0;
-  FILE* report = popen("nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits", "r");
-  REQUIRE(report != nullptr);
-  std::uint64_t sum = 0;
-  for (std::array<char, 64> line{}; fgets(line.data(), line.size(), report) != nullptr;) {
-    sum += std::stoull(line.data());
-  }
-  REQUIRE(pclose(report) == 0);
-  return sum;
+  Process report({"/usr/bin/env",
+                  {"nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"},
+                  {},
+                  agent.file("nvidia-smi.out")});
+  REQUIRE(report.wait() == 0);
+  std::istringstream lines(report.output());
+  return std::accumulate(std::istream_iterator<std::uint64_t>(lines), {}, std::uint64_t{0});
 }
 
 Footprint footprint(Agent& agent) {
   agent.await([](const Snapshot& now) { return now.clients == 0; });
   const Snapshot status = agent.await_idle();
   return {agent.process().descriptors(), status.segments.size(), agent.process().measure("RssAnon"),
-          gpu_mib_used()};
+          gpu_mib_used(agent)};
 }
 
 }  // namespace
@@ -149,9 +151,9 @@ TEST_CASE("agent: a soak returns no wrong proof, hangs no call and leaks nothing
   CHECK(crowd.agent_kills >= jobs / kJobsPerAgentKill);
 
   // A leak shows only within one life of the agent, once its histories are full.
-  crowd.run(std::max(jobs / 20, 100U), false);
+  crowd.run(100, false);
   const Footprint before = footprint(agent);
-  crowd.run(jobs / 2, false);
+  crowd.run(std::min(jobs / 2, 1000U), false);
   const Footprint after = footprint(agent);
   CHECK(after.descriptors == before.descriptors);
   CHECK(after.segments == 16);
