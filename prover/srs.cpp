@@ -95,8 +95,7 @@ SrsSizes sizes_of(const io::File& file, const io::ParamsLayout& layout) {
                             "smaller circuit.",
                             file.label(), std::uint64_t{sizes.h} + 1, kMaxLogDomain));
   }
-  const std::uint64_t variables = std::uint64_t{sizes.ic} + sizes.l;
-  if (sizes.ic > sizes.domain() || sizes.a < sizes.ic || std::max(sizes.a, sizes.b) > variables) {
+  if (!sizes.fits_a_circuit()) {
     throw corrupt(file, std::format("no circuit has sections of these lengths (ic {}, h {}, l {}, "
                                     "a {}, b {})",
                                     sizes.ic, sizes.h, sizes.l, sizes.a, sizes.b));

@@ -39,6 +39,11 @@ struct SrsSizes {
 
   /// A power of two, at most 2^kMaxLogDomain.
   [[nodiscard]] std::uint32_t domain() const { return h + 1; }
+  /// Every input has a row and is in A, and no query is longer than the list of variables.
+  [[nodiscard]] bool fits_a_circuit() const {
+    const std::uint64_t variables = std::uint64_t{ic} + l;
+    return ic >= 1 && ic <= domain() && a >= ic && a <= variables && b <= variables;
+  }
   [[nodiscard]] std::uint64_t bytes() const {
     return ((std::uint64_t{ic} + h + l + a + b) * sizeof(G1Affine)) + (b * sizeof(G2Affine));
   }

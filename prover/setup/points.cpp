@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <future>
 #include <mutex>
 #include <utility>
 
 #include "prover/field.h"
-#include "prover/group.h"
-#include "prover/host_memory.h"
 #include "prover/parallel.h"
 #include "prover/values.h"
 
@@ -19,61 +16,6 @@ namespace {
 /// A variable's polynomials u, v and w at tau: its coefficients in a, b and c, each weighted by
 /// the row's Lagrange polynomial.
 using Column = std::array<Fr, kSides>;
-
-constexpr std::size_t kTilesPerThread = 2;
-
-/// Turns scalars into points and sends them off, through two pinned buffers in turn.
-class Emitter {
- public:
-  Emitter(const SrsSizes& sizes, std::size_t batch, Platform& platform, const Progress& progress,
-          const PointSink& sink)
-      : batch_(batch),
-        total_bytes_(sizes.bytes() - (sizes.ic * sizeof(G1Affine))),
-        platform_(platform),
-        progress_(progress),
-        sink_(sink) {
-    for (Buffer& buffer : buffers_) {
-      buffer.memory = HostMemory(batch * sizeof(G2Affine));
-      buffer.pin = platform.pin(buffer.memory.bytes());
-    }
-  }
-
-  void emit(Query query, std::size_t first, std::span<const Fr> scalars) {
-    const std::size_t size = point_bytes(group_of(query));
-    for (std::size_t at = 0; at < scalars.size(); at += batch_) {
-      const auto part = scalars.subspan(at, std::min(batch_, scalars.size() - at));
-      const auto points = buffers_[turn_++ % 2].memory.bytes().first(part.size() * size);
-      platform_.multiply_generator(group_of(query), part, points);
-      wait();
-      writing_ =
-          std::async(std::launch::async, std::cref(sink_), query, (first + at) * size, points);
-      done_bytes_ += points.size();
-      if (progress_ && !progress_(done_bytes_, total_bytes_)) {
-        throw Error(Code::cancelled, "the set-up was cancelled.");
-      }
-    }
-  }
-
-  void wait() {
-    if (writing_.valid()) writing_.get();
-  }
-
- private:
-  struct Buffer {
-    HostMemory memory;
-    Pin pin;
-  };
-
-  std::size_t batch_;
-  std::uint64_t total_bytes_;
-  Platform& platform_;
-  const Progress& progress_;
-  const PointSink& sink_;
-  std::array<Buffer, 2> buffers_;
-  std::size_t turn_ = 0;
-  std::uint64_t done_bytes_ = 0;
-  std::future<void> writing_;  ///< Last, so that unwinding waits for it before the buffers go.
-};
 
 /// The scalars that one tile adds to the queries l, a and b.
 struct TileScalars {
@@ -88,23 +30,16 @@ class Generator {
             const PointSink& sink)
       : circuit_(circuit),
         sizes_(circuit.sizes()),
-        platform_(platform),
         secrets_(make_secrets(options.seed)),
         root_(root_of_unity(std::countr_zero(sizes_.domain()))),
         vanishing_(power(secrets_.tau, sizes_.domain()) - kOne),
-        batch_(std::min<std::size_t>(kTilesPerThread * thread_count() * witness::kMaxBlockValues,
-                                     std::max(sizes_.domain(), sizes_.l))),
-        staging_(batch_ * sizeof(Fr)),
-        staging_pin_(platform.pin(staging_.bytes())),
         input_columns_(sizes_.ic),
-        emitter_(sizes_, batch_, platform, options.progress, sink) {}
+        emitter_(sizes_, platform, options.progress, sink) {}
 
   VerifyingKey run() {
     emit_h();
     emit_aux();
-    VerifyingKey vk = emit_inputs();
-    emitter_.wait();
-    return vk;
+    return emit_inputs();
   }
 
  private:
@@ -129,8 +64,9 @@ class Generator {
   void emit_h() {
     const Powers powers(secrets_.tau, std::countr_zero(sizes_.domain()),
                         vanishing_ * inverse(secrets_.delta));
-    for (std::size_t first = 0; first < sizes_.h; first += batch_) {
-      const auto scalars = staging_.as<Fr>().first(std::min(batch_, sizes_.h - first));
+    for (std::size_t first = 0; first < sizes_.h; first += emitter_.staging().size()) {
+      const auto scalars =
+          emitter_.staging().first(std::min(emitter_.staging().size(), sizes_.h - first));
       parallel_ranges(scalars.size(), 1 << 14, [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
           scalars[i] = powers[static_cast<std::uint32_t>(first + i)];
@@ -176,19 +112,20 @@ class Generator {
   std::span<const Fr> gather(std::span<TileScalars> tiles, std::vector<Fr> TileScalars::* member) {
     std::vector<std::size_t> starts = {0};
     for (const TileScalars& tile : tiles) starts.push_back(starts.back() + (tile.*member).size());
-    if (starts.back() > batch_) throw Error(Code::internal, "a circuit's tiles are too large.");
+    if (starts.back() > emitter_.staging().size())
+      throw Error(Code::internal, "a circuit's tiles are too large.");
     parallel_for(tiles.size(), [&](std::size_t i) {
-      std::ranges::copy(tiles[i].*member, staging_.as<Fr>().data() + starts[i]);
+      std::ranges::copy(tiles[i].*member, emitter_.staging().data() + starts[i]);
       (tiles[i].*member).clear();
     });
-    return staging_.as<Fr>().first(starts.back());
+    return emitter_.staging().first(starts.back());
   }
 
   void emit_aux() {
     std::size_t next_l = 0;
     std::size_t next_a = sizes_.ic;
     std::size_t next_b = count_bits(circuit_.densities()->b_input);
-    std::vector<TileScalars> tiles(kTilesPerThread * thread_count());
+    std::vector<TileScalars> tiles(Emitter::kTilesPerThread * thread_count());
     for (std::size_t first = 0; first < circuit_.tile_count(); first += tiles.size()) {
       circuit_.for_each_tile(first, std::min(first + tiles.size(), circuit_.tile_count()),
                              [&](std::size_t index, const Tile& tile, Circuit::Scratch& scratch) {
@@ -199,13 +136,8 @@ class Generator {
       const auto a = gather(tiles, &TileScalars::a);
       emitter_.emit(Query::a, std::exchange(next_a, next_a + a.size()), a);
       const auto b = gather(tiles, &TileScalars::b);
-      emit_b(std::exchange(next_b, next_b + b.size()), b);
+      emitter_.emit_b(std::exchange(next_b, next_b + b.size()), b);
     }
-  }
-
-  void emit_b(std::size_t first, std::span<const Fr> scalars) {
-    emitter_.emit(Query::b_g1, first, scalars);
-    emitter_.emit(Query::b_g2, first, scalars);
   }
 
   /// The inputs' columns are complete only now. They lead the queries a and b, and make up ic.
@@ -221,47 +153,21 @@ class Generator {
       ic.push_back(combined(a[i++], v, w) * by_gamma);
     }
     emitter_.emit(Query::a, 0, a);
-    emit_b(0, b);
-
-    const G1& g1 = *blst_p1_generator();
-    const G2& g2 = *blst_p2_generator();
-    VerifyingKey vk{.alpha_g1 = affine(secrets_.alpha * g1),
-                    .beta_g1 = affine(secrets_.beta * g1),
-                    .beta_g2 = affine(secrets_.beta * g2),
-                    .gamma_g2 = affine(secrets_.gamma * g2),
-                    .delta_g1 = affine(secrets_.delta * g1),
-                    .delta_g2 = affine(secrets_.delta * g2)};
-    std::vector<std::byte> bytes(ic.size() * sizeof(G1Affine));
-    platform_.multiply_generator(Group::g1, ic, bytes);
-    for (std::size_t at = 0; at < bytes.size(); at += sizeof(G1Affine)) {
-      const auto point = decode<G1Affine>(&bytes[at]);
-      if (!point) throw off_curve(platform_);
-      vk.ic.push_back(*point);
-    }
-    return vk;
+    emitter_.emit_b(0, b);
+    return emitter_.finish(secrets_, ic);
   }
 
   const Circuit& circuit_;
   SrsSizes sizes_;
-  Platform& platform_;
   Secrets secrets_;
   Fr root_;
   Fr vanishing_;  ///< tau^n - 1
-  std::size_t batch_;
-  HostMemory staging_;
-  Pin staging_pin_;
   std::mutex input_mutex_;
   std::vector<Column> input_columns_;
   Emitter emitter_;
 };
 
 }  // namespace
-
-Error off_curve(const Platform& platform) {
-  return {Code::device_failed, "the " + platform.name() +
-                                   " back end made a point that is not on its curve. Test the "
-                                   "device, or choose another back end."};
-}
 
 VerifyingKey generate_points(const Circuit& circuit, Platform& platform,
                              const SetupOptions& options, const PointSink& sink) {

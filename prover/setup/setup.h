@@ -11,6 +11,8 @@
 
 namespace sealant::prover::setup {
 
+class ScalarFile;
+
 struct Secrets {
   Fr tau;
   Fr alpha;
@@ -33,6 +35,9 @@ std::shared_ptr<const Srs> make_srs(const Circuit& circuit, Platform& platform,
 /// Replaces the contents of an open file by the same SRS as a `.params` file, marked insecure.
 /// Throws io_failed, at once if the file system has too little room.
 void write_params(const Circuit& circuit, Platform& platform, int fd, const std::string& label,
+                  const SetupOptions& options = {});
+/// The same for any circuit, from its scalars. They fix the secrets: `options.seed` is not used.
+void write_params(const ScalarFile& scalars, Platform& platform, int fd, const std::string& label,
                   const SetupOptions& options = {});
 
 }  // namespace sealant::prover::setup

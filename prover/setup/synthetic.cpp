@@ -1,6 +1,7 @@
 #include "prover/setup/synthetic.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <format>
@@ -43,13 +44,63 @@ class Picker {
   std::uint32_t credit_;
 };
 
-/// Aux value i has row i of its tile, which puts that value and no new one into A and B:
+/// The rows of bits. Row i puts bit i and no new one into A and B; y is one of the latest in B.
 ///
-///   a bit x in A and B    (1 - x) * x = 0
-///   a bit x in A or in B  x * 1 = x, or 1 * x = x
-///   a full-width x        x * y = the next full-width value, where y is the latest one in B
-///
-/// Rows beyond the number of aux values repeat the tile's first ones.
+///   in A and B  (1 - x) * x = 0
+///   only in B   1 * x = x
+///   only in A   x * 1 = x; or as a gate, 2x * y = x + y - next (xor) or x * y = next (and)
+class BitRows {
+ public:
+  BitRows(std::uint32_t bits, std::uint32_t in_b, std::uint32_t only_in_b)
+      : in_b_(in_b, bits), only_in_b_(only_in_b, in_b) {}
+
+  void add(Tile& tile, std::uint32_t i, bool as_gate) {
+    if (in_b_.next()) {
+      if (only_in_b_.next()) {
+        tile.add_row({constant(1)}, {aux(i)}, {aux(i)});
+      } else {
+        tile.add_row({constant(1), aux(i, -1)}, {aux(i)}, {});
+      }
+      latest_[seen_++ % latest_.size()] = aux(i);
+    } else if (!as_gate || seen_ < latest_.size()) {
+      tile.add_row({aux(i)}, {constant(1)}, {aux(i)});
+    } else if (const Term y = latest_[i % latest_.size()]; is_and_.next()) {
+      tile.add_row({aux(i)}, {y}, {aux(i + 1)});
+    } else {
+      tile.add_row({aux(i), aux(i)}, {y}, {aux(i), y, aux(i + 1, -1)});
+    }
+  }
+
+ private:
+  Picker in_b_;
+  Picker only_in_b_;
+  Picker is_and_{4, 25};
+  std::array<Term, 31> latest_{};
+  std::size_t seen_ = 0;
+};
+
+/// The rows of full-width values: the latest in A times the latest in B is the next one.
+class ProductRows {
+ public:
+  ProductRows(std::uint32_t links, std::uint32_t in_b, std::uint32_t only_in_b)
+      : in_b_(in_b, links), only_in_b_(only_in_b, in_b) {}
+
+  void add(Tile& tile, std::uint32_t i, std::uint32_t next) {
+    const bool in_b = in_b_.next();
+    if (in_b) right_ = aux(i);
+    if (!in_b || !only_in_b_.next()) left_ = aux(i);
+    tile.add_row({left_}, {right_}, {aux(next)});
+  }
+
+ private:
+  Picker in_b_;
+  Picker only_in_b_;
+  Term left_ = constant(5);
+  Term right_ = constant(3);
+};
+
+/// Aux value i has row i of its tile. A tile with more rows than values repeats its first rows. In
+/// one with fewer, the last values, its tail, share one row: s * 1 = s, for a weighted sum s.
 class Synthetic final : public Blueprint {
  public:
   explicit Synthetic(const CircuitShape& shape)
@@ -68,7 +119,8 @@ class Synthetic final : public Blueprint {
                std::min(kTileAux, shape_.aux - first));
     const std::vector<std::uint32_t> wide = full_width_places(tile);
     const auto wides = static_cast<std::uint32_t>(wide.size());
-    const std::uint32_t bits = tile.aux_count() - wides;
+    const std::uint32_t body = tile.aux_count() - tail(tile);
+    const std::uint32_t bits = body - wides;
 
     // Poseidon has two in three of its values in B. The chain's last one has no product to be in.
     const std::uint32_t links = std::max(wides, 1U) - 1;
@@ -76,25 +128,26 @@ class Synthetic final : public Blueprint {
     const std::uint32_t wides_in_b =
         std::min({in_b, links, std::max(wides * 2 / 3, in_b - std::min(in_b, bits))});
     const std::uint32_t bits_in_b = std::min(bits, in_b - wides_in_b);
-    Picker wide_in_b(wides_in_b, links);
-    Picker bit_in_b(bits_in_b, bits);
-    Picker only_in_b(std::min(bits_in_b, share(tile, shape_.aux - shape_.a_aux)), bits_in_b);
+    const std::uint32_t not_in_a = share(tile, shape_.aux - shape_.a_aux);
+    const std::uint32_t bits_not_in_a = std::min(bits_in_b, not_in_a);
+    BitRows bit_rows(bits, bits_in_b, bits_not_in_a);
+    ProductRows product_rows(links, wides_in_b, std::min(wides_in_b, not_in_a - bits_not_in_a));
 
-    Term factor = constant(3);
     auto next_wide = wide.begin();
-    for (std::uint32_t i = 0; i < tile.aux_count(); ++i) {
-      const bool is_wide = next_wide != wide.end() && *next_wide == i;
-      if (is_wide && ++next_wide != wide.end()) {
-        if (wide_in_b.next()) factor = aux(i);
-        tile.add_row({aux(i)}, {factor}, {aux(*next_wide)});
-      } else if (is_wide || !bit_in_b.next()) {
-        tile.add_row({aux(i)}, {constant(1)}, {aux(i)});
-      } else if (only_in_b.next()) {
-        tile.add_row({constant(1)}, {aux(i)}, {aux(i)});
+    for (std::uint32_t i = 0; i < body; ++i) {
+      const std::uint32_t bits_end = next_wide != wide.end() ? *next_wide : body;
+      if (i < bits_end) {
+        bit_rows.add(tile, i, shape_.gates && i + 1 < bits_end);
+      } else if (++next_wide != wide.end()) {
+        product_rows.add(tile, i, *next_wide);
       } else {
-        tile.add_row({constant(1), aux(i, -1)}, {aux(i)}, {});
+        tile.add_row({aux(i)}, {constant(1)}, {aux(i)});
       }
     }
+    std::vector<Term> sum(tail(tile));
+    for (std::uint32_t i = 0; i < sum.size(); ++i)
+      sum[i] = aux(body + i, static_cast<std::int16_t>(i + 1));
+    if (!sum.empty()) tile.add_row(sum, std::array{constant(1)}, sum);
     const std::size_t rows = share(tile, shape_.constraints);
     while (tile.rows() < rows) tile.repeat_row(tile.rows() - tile.aux_count());
   }
@@ -117,8 +170,16 @@ class Synthetic final : public Blueprint {
     }
     const std::vector<std::uint32_t> wide = full_width_places(tile);
     if (!wide.empty()) values[wide[0]] = random_scalar(random);
-    for (std::size_t i = 1; i < wide.size(); ++i) {
-      values[wide[i]] = values[wide[i - 1]] * evaluate(tile.terms(wide[i - 1], 1), inputs, values);
+    for (Fr& value : values.last(full_width_tail(tile))) value = random_scalar(random);
+
+    // A row defines a later value that ends its c, with a coefficient of 1 or -1.
+    for (std::size_t row = 0; row < values.size() - tail(tile); ++row) {
+      const std::span<const Term> c = tile.terms(row, 2);
+      if (c.empty() || c.back().index <= row) continue;
+      const Fr rest = (evaluate(tile.terms(row, 0), inputs, values) *
+                       evaluate(tile.terms(row, 1), inputs, values)) -
+                      evaluate(c.first(c.size() - 1), inputs, values);
+      values[c.back().index] = c.back().coefficient < 0 ? -rest : rest;
     }
   }
 
@@ -129,10 +190,21 @@ class Synthetic final : public Blueprint {
            fraction_of(total, tile.first_aux(), shape_.aux);
   }
 
+  [[nodiscard]] std::uint32_t tail(const Tile& tile) const {
+    const std::uint32_t rows = share(tile, shape_.constraints);
+    return rows < tile.aux_count() ? tile.aux_count() - rows + 1 : 0;
+  }
+
+  /// The tail is of the kind that most values are.
+  [[nodiscard]] std::uint32_t full_width_tail(const Tile& tile) const {
+    return shape_.full_width_share > 0.5 ? std::min(tail(tile), share(tile, full_width_)) : 0;
+  }
+
   /// Equal runs, each somewhere in its own stretch of bits.
   [[nodiscard]] std::vector<std::uint32_t> full_width_places(const Tile& tile) const {
-    const std::uint32_t count = share(tile, full_width_);
-    const std::uint32_t bits = tile.aux_count() - count;
+    const std::uint32_t body = tile.aux_count() - tail(tile);
+    const std::uint32_t count = std::min(body, share(tile, full_width_) - full_width_tail(tile));
+    const std::uint32_t bits = body - count;
     const std::size_t runs = divide_up(count, kRunLength);
     Random random = make_random(tile.first_aux(), kInputStream + 1);
     std::vector<std::uint32_t> places(count);
@@ -154,15 +226,13 @@ unsigned CircuitShape::log_domain() const {
   return std::countr_zero(std::bit_ceil(std::uint64_t{constraints} + inputs));
 }
 
-// PoRep's counts are those of the real circuit. Where the others' are not known, they take the
-// costlier case: an aux value for each constraint, all of them in A, as many in B as the size of
-// the real .params file allows, and for SnapDeals PoRep's inputs and the PoSts' share of bits.
+// The counts are those of the real circuits, and the shares those of small sectors' witnesses.
 const std::vector<CircuitShape>& filecoin_shapes() {
   static const std::vector<CircuitShape> shapes = {
-      {"porep", 130'278'541, 328, 130'169'893, 129'753'292, 33'112'281, 0.015},
-      {"snap", 81'049'499, 328, 81'049'499, 81'049'499, 24'300'000, 0.99},
-      {"window-post", 125'279'217, 25'840, 125'279'217, 125'279'217, 84'200'000, 0.99},
-      {"winning-post", 370'590, 133, 370'590, 370'590, 248'000, 0.99},
+      {"porep", 130'278'541, 328, 130'169'893, 129'753'292, 33'112'281, 0.0044, true},
+      {"snap", 81'049'499, 5, 80'978'488, 80'743'581, 20'983'607, 0.0044, true},
+      {"window-post", 125'279'217, 25'840, 126'902'376, 96'179'805, 91'925'766, 0.99},
+      {"winning-post", 370'590, 133, 375'210, 284'196, 272'184, 0.99},
   };
   return shapes;
 }
@@ -175,6 +245,17 @@ CircuitShape filecoin_shape(std::string_view name) {
               std::format("no proof type is called \"{}\". Choose porep, snap, window-post or "
                           "winning-post.",
                           printable(name)));
+}
+
+CircuitShape with_random_bits(CircuitShape shape, double full_width_share) {
+  shape.full_width_share = full_width_share;
+  shape.gates = false;
+  return shape;
+}
+
+CircuitShape benchmark_shape(std::string_view name) {
+  const CircuitShape shape = filecoin_shape(name);
+  return shape.gates ? with_random_bits(shape, 0.015) : shape;
 }
 
 CircuitShape scaled(const CircuitShape& shape, unsigned log_domain) {
@@ -197,14 +278,14 @@ CircuitShape scaled(const CircuitShape& shape, unsigned log_domain) {
 }
 
 Circuit synthetic_circuit(const CircuitShape& shape) {
-  const bool possible = shape.inputs >= 1 && shape.aux >= 1 && shape.constraints >= shape.aux &&
-                        std::max(shape.a_aux, shape.b_aux) <= shape.aux &&
-                        shape.full_width_share >= 0 && shape.full_width_share <= 1 &&
-                        shape.log_domain() <= kMaxLogDomain;
+  const bool possible =
+      shape.inputs >= 1 && shape.aux >= 1 && shape.constraints >= shape.aux - (shape.aux / 4) &&
+      std::max(shape.a_aux, shape.b_aux) <= shape.aux && shape.full_width_share >= 0 &&
+      shape.full_width_share <= 1 && shape.log_domain() <= kMaxLogDomain;
   if (!possible) {
     throw Error(Code::bad_argument,
                 std::format("no synthetic circuit has this shape. It takes an input, an aux value, "
-                            "a constraint for each aux value, at most 2^{} rows, and densities and "
+                            "3 constraints for 4 aux values, at most 2^{} rows, and densities and "
                             "a full-width share of at most 100%.",
                             kMaxLogDomain));
   }

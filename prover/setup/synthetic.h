@@ -12,13 +12,16 @@ namespace sealant::prover::setup {
 
 struct CircuitShape {
   std::string name;
-  std::uint32_t constraints = 0;  ///< Without the row that each input adds. At least `aux`.
+  std::uint32_t constraints = 0;  ///< Without the row that each input adds.
   std::uint32_t inputs = 0;       ///< With the leading one.
   std::uint32_t aux = 0;
   std::uint32_t a_aux = 0;  ///< How many aux values the A query has a base for.
   std::uint32_t b_aux = 0;
-  /// Of the values in aux, a, b and c, from 0 to 1. The others are bits.
+  /// Of the values in aux, a, b and c, from 0 to 1.
   double full_width_share = 0;
+  /// Whether the other rows are gates over bits, in SHA-256's proportions, which puts many twos in
+  /// a and c. If not, all other values are independent random bits.
+  bool gates = false;
 
   [[nodiscard]] unsigned log_domain() const;
 };
@@ -29,6 +32,11 @@ inline constexpr unsigned kMinLogDomain = 4;
 const std::vector<CircuitShape>& filecoin_shapes();
 /// Throws bad_argument for another name.
 CircuitShape filecoin_shape(std::string_view name);
+
+/// The same sizes, with this share of full-width values and the rest random bits.
+CircuitShape with_random_bits(CircuitShape shape, double full_width_share);
+/// As filecoin_shape, with the benchmark's fixed mix for PoRep and SnapDeals: 1.5% and random bits.
+CircuitShape benchmark_shape(std::string_view name);
 
 /// The same proportions over another domain. The inputs stay, up to an eighth of the domain.
 /// Throws bad_argument outside kMinLogDomain to kMaxLogDomain.

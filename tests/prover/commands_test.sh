@@ -42,6 +42,13 @@ test_gen() {
   says 0 winning-post.params "${gen[@]}" --shape winning
   says 0 porep.params "${gen[@]}"
 
+  # One input and nothing else: a header, four secrets, and one scalar each for ic and a.
+  { printf SEALSCLR && printf '%02x000000' 1 1 0 0 1 0 | unhex && printf '%02x%062d' 1 0 2 0 3 0 4 0 5 0 6 0 | unhex; } >any.scalars
+  says 0 any.params gen --scalars any.scalars --out again
+  says 0 'ic 1, h 0, l 0, a 1, b 0' params check again/any.params
+  says 2 'only --out' gen --scalars any.scalars --log-domain 8 --out no
+  says 2 'not a file of' gen --scalars again/any.vk --out no
+
   says 2 'from 4 to 27' gen --log-domain 28 --out no
   says 2 'takes a number' gen --log-domain 1,5 --out no
   says 2 'at most 100%' gen --log-domain 8 --full-width 101 --out no

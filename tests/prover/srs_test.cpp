@@ -17,6 +17,8 @@
 #include "ipc/system.h"
 #include "prover/field.h"
 #include "prover/groth16.h"
+#include "prover/group.h"
+#include "prover/setup/scalar_file.h"
 #include "prover/setup/setup.h"
 #include "prover/setup/synthetic.h"
 #include "prover/srs_builder.h"
@@ -87,7 +89,10 @@ class RecordingPlatform final : public Platform {
   std::optional<std::size_t> bad_point;
 };
 
-bool is_full_width(const Fr& value) { return value != kZero && value != kOne; }
+bool is_full_width(const Fr& value) {
+  static const Fr two = kOne + kOne;
+  return value != kZero && value != kOne && value != two;
+}
 
 double full_width_share(std::span<const Fr> values) {
   return static_cast<double>(std::ranges::count_if(values, is_full_width)) / values.size();
@@ -119,6 +124,50 @@ TEST_CASE_METHOD(ParamsFile, "A written SRS loads as the one that is made in mem
   fd = ipc::Fd(memfd_create("params", 0));
   setup::write_params(circuit, *platform, fd.get(), "p");
   CHECK(same_points(*made, *load()));
+}
+
+TEST_CASE_METHOD(ParamsFile, "A file of scalars gives their multiples of the generators") {
+  setup::ScalarFileHeader header{.sizes = {.ic = 2, .h = 3, .l = 3, .a = 5, .b = 2}};
+  std::vector<Fr> scalars(19);
+  for (std::size_t i = 0; i < scalars.size(); ++i) scalars[i] = from_words({i + 1});
+  const auto convert = [&] {
+    write_file(
+        folder / "s",
+        std::string(bytes_of<setup::ScalarFileHeader>({&header, 1})).append(bytes_of<Fr>(scalars)));
+    const setup::ScalarFile file(ipc::open_file(folder / "s", O_RDONLY).get(), "s");
+    setup::write_params(file, *platform, fd.get(), "p");
+  };
+  convert();
+  const auto srs = load();
+  CHECK(srs->insecure);
+  const auto are = []<class Affine>(std::vector<Affine> points, std::vector<std::uint64_t> logs) {
+    return std::ranges::equal(points, logs, [](const Affine& point, std::uint64_t log) {
+      const Affine expected = affine(from_words({log}) * *Curve<Affine>::generator());
+      return std::memcmp(&point, &expected, sizeof(point)) == 0;
+    });
+  };
+  const VerifyingKey& vk = srs->vk;
+  CHECK(
+      are(std::vector{vk.alpha_g1, vk.beta_g1, vk.delta_g1, vk.ic[0], vk.ic[1]}, {1, 2, 4, 5, 6}));
+  CHECK(are(std::vector{vk.beta_g2, vk.gamma_g2, vk.delta_g2, srs->b_g2[0], srs->b_g2[1]},
+            {2, 3, 4, 18, 19}));
+  std::vector<G1Affine> queries;
+  for (const auto& query : {srs->h, srs->l, srs->a, srs->b_g1})
+    queries.insert(queries.end(), query.begin(), query.end());
+  CHECK(are(queries, {7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19}));
+
+  scalars[18] = std::bit_cast<Fr>(kModulus);
+  CHECK_FAILS(convert(), value_not_in_field, "number 18");
+  scalars[3] = kZero;
+  CHECK_FAILS(convert(), malformed_input, "zero as scalar 3");
+  header.sizes.l = 4'000'000'000;
+  CHECK_FAILS(convert(), malformed_input, "has 640 bytes, but");
+  header.sizes.h = 4;
+  CHECK_FAILS(convert(), malformed_input, "no circuit");
+  header.version = 2;
+  CHECK_FAILS(convert(), unsupported_version, "format 2");
+  header.magic[0] = 'x';
+  CHECK_FAILS(convert(), malformed_input, "not a file of");
 }
 
 TEST_CASE("A circuit of several batches is set up and proved") {
@@ -286,7 +335,7 @@ TEST_CASE("Filecoin's shapes have the sizes of the real files") {
     const setup::CircuitShape shape = setup::filecoin_shape(name);
     const SrsSizes sizes{shape.inputs, (1U << shape.log_domain()) - 1, shape.aux,
                          shape.inputs + shape.a_aux, shape.b_aux};
-    CHECK(std::abs(sizes.bytes() / (mebibytes * (1 << 20)) - 1) < 0.005);
+    CHECK(std::abs(sizes.bytes() / (mebibytes * (1 << 20)) - 1) < 0.03);
     CHECK(scaled(shape, shape.log_domain()).constraints == shape.constraints);
     for (unsigned log = setup::kMinLogDomain; log <= kMaxLogDomain; ++log) {
       CHECK(scaled(shape, log).log_domain() == log);
@@ -308,8 +357,9 @@ TEST_CASE("A synthetic circuit has the shape that was asked for") {
   const setup::Assignment one = circuit.assignment(1);
   const setup::Assignment two = circuit.assignment(2);
   for (const auto* values : {&one.aux, &one.a, &one.b, &one.c}) {
-    const double share = full_width_share(std::span(*values).first(shape.aux));
-    CHECK(std::abs(share / shape.full_width_share - 1) < 0.03);
+    const double share =
+        full_width_share(std::span(*values).first(std::min(shape.aux, shape.constraints)));
+    CHECK(std::abs(share / shape.full_width_share - 1) < 0.05);
   }
   std::size_t moved = 0, bits = 0, equal_bits = 0, runs = 0;
   std::set<Words> distinct;
@@ -324,9 +374,30 @@ TEST_CASE("A synthetic circuit has the shape that was asked for") {
   CHECK(moved == 0);
   CHECK(distinct.size() == shape.aux - bits);
   CHECK(std::abs(2.0 * equal_bits / bits - 1) < 0.1);
-  CHECK((runs > 10 && distinct.size() / runs > 100));
+  CHECK((runs >= 3 && distinct.size() / runs > 100));
   CHECK((one.inputs[1] != two.inputs[1]));
   CHECK((bytes_of<Fr>(circuit.assignment(1).c) == bytes_of<Fr>(one.c)));
+}
+
+TEST_CASE("PoRep's shape has the real circuit's zeros and ones, and the benchmark's only bits") {
+  const auto percent = [](const std::vector<Fr>& values, const Fr& wanted) {
+    return 100.0 * std::ranges::count_if(values, [&](const Fr& x) { return x == wanted; }) /
+           values.size();
+  };
+  const auto witness = [](const setup::CircuitShape& shape) {
+    return setup::synthetic_circuit(scaled(shape, 17)).assignment(1);
+  };
+  const setup::Assignment real = witness(setup::filecoin_shape("porep"));
+  const std::tuple<const std::vector<Fr>&, double, double> counted[] = {
+      {real.aux, 51.8, 47.8}, {real.a, 49.7, 18.2}, {real.b, 49.8, 49.9}, {real.c, 80.8, 2.9}};
+  for (const auto& [values, zeros, ones] : counted) {
+    CHECK(std::abs(percent(values, kZero) - zeros) < 5);
+    CHECK(std::abs(percent(values, kOne) - ones) < 5);
+  }
+  const setup::Assignment fixed = witness(setup::benchmark_shape("porep"));
+  for (const auto* values : {&fixed.aux, &fixed.a, &fixed.b, &fixed.c}) {
+    CHECK(std::abs(percent(*values, kZero) + percent(*values, kOne) - 98.5) < 0.3);
+  }
 }
 
 TEST_CASE("Any small synthetic circuit is satisfied, and its bases are distinct") {

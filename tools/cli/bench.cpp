@@ -141,7 +141,8 @@ Exit run_bench(const Arguments& args, const Globals& globals) {
   if (budgets.empty()) budgets.push_back(0);
   std::vector<prover::setup::CircuitShape> shapes;
   shapes.reserve(args.shapes.size());
-  for (const std::string& name : args.shapes) shapes.push_back(prover::setup::filecoin_shape(name));
+  for (const std::string& name : args.shapes)
+    shapes.push_back(prover::setup::benchmark_shape(name));
   const Timings before = args.compare.empty() ? Timings{} : read_timings(args.compare);
 
   const auto platform = choose_platform(args.backend);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <bit>
 #include <charconv>
 #include <cstdio>
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include "prover/file_errors.h"
 #include "prover/formats.h"
 #include "prover/setup/output_file.h"
+#include "prover/setup/scalar_file.h"
 #include "prover/setup/setup.h"
 #include "prover/setup/synthetic.h"
 #include "tools/cli/command.h"
@@ -35,7 +37,10 @@ struct Arguments {
   std::uint64_t first_seed = 1;
   bool no_params = false;
   std::string full_width;
+  std::string scalars;
   std::string backend = "auto";
+
+  bool operator==(const Arguments&) const = default;
 };
 
 /// A file that takes its name only once it is whole.
@@ -90,7 +95,8 @@ setup::CircuitShape choose_shape(const Arguments& args) {
     shape = scaled(shape, parse_number<unsigned>("--log-domain", args.log_domain, "2^", ""));
   }
   if (!args.full_width.empty()) {
-    shape.full_width_share = parse_number<double>("--full-width", args.full_width, "", "%") / 100;
+    shape = with_random_bits(shape,
+                             parse_number<double>("--full-width", args.full_width, "", "%") / 100);
   }
   return shape;
 }
@@ -112,27 +118,62 @@ void refuse_to_lose(const std::string& path) {
 
 class Generation {
  public:
-  Generation(const Arguments& args, const Globals& globals)
-      : args_(args),
-        globals_(globals),
-        shape_(choose_shape(args)),
-        stem_((fs::path(args.out) / shape_.name).string()),
-        circuit_(setup::synthetic_circuit(shape_)) {}
+  Generation(const Arguments& args, const Globals& globals) : args_(args), globals_(globals) {}
 
   void run() {
-    std::error_code error;
-    fs::create_directories(args_.out, error);
-    if (error)
-      throw ipc::system_error("Cannot make the folder " + printable(args_.out), error.value());
-    defer_interrupts();
-    describe();
-    if (!args_.no_params) write_params();
-    Json witnesses = Json::array();
-    for (std::uint32_t i = 0; i < args_.witnesses; ++i) witnesses.push(write_witness(i));
-    if (globals_.json) print_json(json_.set("witnesses", witnesses));
+    if (args_.scalars.empty()) {
+      from_shape();
+    } else {
+      from_scalars();
+    }
+    if (globals_.json) print_json(json_);
   }
 
  private:
+  void from_shape() {
+    const setup::CircuitShape shape = choose_shape(args_);
+    const setup::Circuit circuit = setup::synthetic_circuit(shape);
+    start(shape.name, circuit.sizes());
+    json_.set("shape", shape.name).set("rows", circuit.shape().rows);
+    json_.set("full_width_percent", 100 * shape.full_width_share);
+    say(std::format(
+        "{} over 2^{}: {} rows, {} inputs with the one, {} aux values, {:g}% full-width",
+        shape.name, shape.log_domain(), circuit.shape().rows, shape.inputs, shape.aux,
+        100 * shape.full_width_share));
+    if (!args_.no_params) write_params(circuit);
+    Json witnesses = Json::array();
+    for (std::uint32_t i = 0; i < args_.witnesses; ++i) witnesses.push(write_witness(circuit, i));
+    json_.set("witnesses", witnesses);
+  }
+
+  void from_scalars() {
+    if (args_ != Arguments{.out = args_.out, .scalars = args_.scalars, .backend = args_.backend}) {
+      throw Error(
+          Code::bad_argument,
+          "--scalars fixes the circuit and makes no witness. Give it only --out and --backend.");
+    }
+    const setup::ScalarFile scalars(ipc::open_file(args_.scalars, O_RDONLY | O_NONBLOCK).get(),
+                                    printable(args_.scalars));
+    start(fs::path(args_.scalars).stem().string(), scalars.sizes());
+    write_params(scalars);
+  }
+
+  void start(const std::string& name, const prover::SrsSizes& sizes) {
+    std::error_code error;
+    fs::create_directories(args_.out, error);
+    if (error) {
+      throw ipc::system_error("Cannot make the folder " + printable(args_.out), error.value());
+    }
+    defer_interrupts();
+    stem_ = (fs::path(args_.out) / name).string();
+    json_ = Json::object({{"log_domain", std::bit_width(sizes.h)},
+                          {"inputs", sizes.ic},
+                          {"aux", sizes.l},
+                          {"a_points", sizes.a},
+                          {"b_points", sizes.b},
+                          {"insecure", true}});
+  }
+
   void say(const std::string& line) const {
     if (!globals_.json) print(line);
   }
@@ -142,24 +183,8 @@ class Generation {
                     format_duration(ipc::monotonic_ns() - since_ns), note));
   }
 
-  void describe() {
-    const prover::SrsSizes& sizes = circuit_.sizes();
-    json_ = Json::object({{"shape", shape_.name},
-                          {"log_domain", shape_.log_domain()},
-                          {"rows", circuit_.shape().rows},
-                          {"inputs", sizes.ic},
-                          {"aux", sizes.l},
-                          {"a_points", sizes.a},
-                          {"b_points", sizes.b},
-                          {"full_width_percent", 100 * shape_.full_width_share},
-                          {"insecure", true}});
-    say(std::format(
-        "{} over 2^{}: {} rows, {} inputs with the one, {} aux values, {:g}% full-width",
-        shape_.name, shape_.log_domain(), circuit_.shape().rows, sizes.ic, sizes.l,
-        100 * shape_.full_width_share));
-  }
-
-  void write_params() {
+  template <class Source>
+  void write_params(const Source& source) {
     const std::string path = stem_ + ".params";
     const std::string vk_path = stem_ + ".vk";
     refuse_to_lose(path);
@@ -172,8 +197,7 @@ class Generation {
         bar.update(done, total);
         return !interrupted();
       };
-      setup::write_params(circuit_, *platform, params.fd(), printable(path),
-                          {.progress = progress});
+      setup::write_params(source, *platform, params.fd(), printable(path), {.progress = progress});
     }
     params.finish();
     write_small_file(vk_path, prover::with_srs_errors([&] {
@@ -189,23 +213,23 @@ class Generation {
     json_.set("params_ns", ipc::monotonic_ns() - start_ns);
   }
 
-  Json write_witness(std::uint32_t index) const {
+  Json write_witness(const setup::Circuit& circuit, std::uint32_t index) const {
     throw_if_interrupted();
     const std::uint64_t seed = args_.first_seed + index;
     const std::string path = std::format("{}-{}.witness", stem_, seed);
     const std::string inputs_path = std::format("{}-{}.inputs", stem_, seed);
     const std::uint64_t start_ns = ipc::monotonic_ns();
-    witness::FileWriter writer(path, circuit_.shape());
+    witness::FileWriter writer(path, circuit.shape());
     {
       Progress bar(std::format("Making witness {} of {}", index + 1, args_.witnesses),
                    Progress::Unit::items);
-      circuit_.write_witness(seed, writer, [&](std::uint64_t done, std::uint64_t total) {
+      circuit.write_witness(seed, writer, [&](std::uint64_t done, std::uint64_t total) {
         bar.update(done, total);
         return !interrupted();
       });
     }
     const std::uint64_t bytes = writer.finish();
-    const std::vector<prover::Fr> inputs = circuit_.inputs(seed);
+    const std::vector<prover::Fr> inputs = circuit.inputs(seed);
     const std::string text = prover::format_inputs(std::span(inputs).subspan(1));
     write_small_file(inputs_path, std::as_bytes(std::span(text)));
     say_written(path, start_ns, ", and its .inputs");
@@ -218,9 +242,7 @@ class Generation {
 
   const Arguments& args_;
   const Globals& globals_;
-  setup::CircuitShape shape_;
   std::string stem_;
-  setup::Circuit circuit_;
   Json json_;
 };
 
@@ -249,7 +271,11 @@ Command gen_command() {
             &args->first_seed},
            {"--no-params", "", "Make only witnesses", &args->no_params},
            {"--full-width", "PERCENT",
-            "The share of values that are not bits, in place of the shape's", &args->full_width},
+            "This share of full-width values and the rest random bits, in place of the real mix",
+            &args->full_width},
+           {"--scalars", "FILE",
+            "In place of a shape: make STEM.params and STEM.vk from any circuit's scalars",
+            &args->scalars},
            {.names = "--backend",
             .value_name = "NAME",
             .help = "What computes the parameters' points",
