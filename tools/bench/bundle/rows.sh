@@ -118,6 +118,13 @@ measure_cap() {
   if (($2 > 0)); then measure_winning "cap$1"; fi
 }
 
+measure_smallest_cap() { if wants winning; then measure_cap 10 1; else measure_cap 10 0; fi; }
+
+# With only `winning` and `cap10`, the WinningPoSts are wanted under that cap alone.
+measure_uncapped() {
+  if wants main busy || { wants winning && ! wants cap10; }; then measure_main; fi
+}
+
 # measure_peer SECONDS FLAG...
 measure_peer() {
   local out=$WORK/$ROW/peer
@@ -150,15 +157,14 @@ prepare() {
 }
 
 row_porep() {
-  local witnesses=2 under_cap=0
+  local witnesses=2
   if wants distinct; then witnesses=10; fi
-  if wants winning; then under_cap=1; fi
   prepare bulk 12288 && generate porep "$WORK/porep" --witnesses "$witnesses" --full-width 1.5 || return
   use_files "$WORK/porep" "$WORK/porep" 10
-  if wants main busy || { wants winning && ! wants cap10; }; then measure_main; fi
+  measure_uncapped
   if wants distinct; then measure_distinct; fi
   if wants cap22; then measure_cap 22 0; fi
-  if wants cap10; then measure_cap 10 "$under_cap"; fi
+  if wants cap10; then measure_smallest_cap; fi
   if wants peer; then measure_peer 240 --warm-ups 1; fi
   if wants disk; then measure_disk; fi
 }
@@ -181,7 +187,8 @@ row_window() {
   fi
   generate window "$witness_folder" --witnesses 1 --no-params && generate window "$WORK/window" --witnesses 0 || return
   use_files "$WORK/window" "$witness_folder" 1
-  if wants main winning; then measure_main; fi
+  measure_uncapped
+  if wants cap10; then measure_smallest_cap; fi
   if wants peer; then measure_peer 420 --consume 1; fi
 }
 

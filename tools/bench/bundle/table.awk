@@ -80,6 +80,7 @@ function table(   disk, srs, i, names) {
   winning_during("PoRep", "porep.main")
   winning_during("PoRep under the 10 GiB cap", "porep.cap10")
   winning_during("WindowPoSt", "window.main")
+  winning_during("WindowPoSt under the 10 GiB cap", "window.cap10")
   at_most("NTT", "", get("kernels.ntt_ms"), "ms", 36)
   at_most("G1 MSM, random scalars", "", get("kernels.msm_g1_ms"), "ms", 550)
   at_most("PoRep SRS ready, from the page cache", get("porep.peer.load_s"), get("porep.main.load_s"), "s", 6,
