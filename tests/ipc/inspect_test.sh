@@ -18,6 +18,7 @@ check "the queue shows the job, and its client's name as text" \
 eventually "it says what the job waits for and how long it needs" \
   reports '.jobs[0] | (.waits_for | test("client")) and .remaining_ns > 0' queue
 check "it lists the segments" reports '.segments | length > 1' queue --segments
+check "a single frame of top has its figures" says 0 'Memory in use [1-9]' sealant top --interval 0.1
 
 check "a trace is written" says 0 'Wrote [0-9]+ jobs' sealant trace -o trace.json
 check "it has the client, the device and the verifier" jq -e \

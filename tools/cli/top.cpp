@@ -255,9 +255,14 @@ Exit top(const Arguments& args, const Globals& globals) {
     run_live(args, globals);
     return Exit::yes;
   }
+  // A rate takes two readings.
+  History history;
+  history.add(args.source.read(globals));
+  std::this_thread::sleep_for(std::chrono::duration<double>(args.interval_s));
   const queue::Report report = args.source.read(globals);
+  history.add(report);
   Screen screen(80, 24);
-  Render(screen, Frame(report, {}, {screen.dimx(), screen.dimy()}).render());
+  Render(screen, Frame(report, history, {screen.dimx(), screen.dimy()}).render());
   for (int y = 0; y < screen.dimy(); ++y) {
     std::string line;
     for (int x = 0; x < screen.dimx(); ++x) line += screen.at(x, y).empty() ? " " : screen.at(x, y);
