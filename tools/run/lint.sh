@@ -19,12 +19,20 @@ files_to_lint() {
 
 is_shell() { [[ $1 == *.sh ]] || { [[ -x $1 ]] && head -n1 "$1" | grep -qE '^#!.*\b(ba)?sh$'; }; }
 
+# The compile commands without nvcc's. The kernels are checked as the C++ that the tests make of them.
+write_host_commands() {
+  mkdir -p "$BUILD/lint"
+  awk 'BEGIN { RS = "\n}"; printf "[" }
+    /"command"/ && !/ -x cu / { sub(/^[^{]*/, ""); printf "%s%s}", (n++ ? "," : ""), $0 }
+    END { print "]" }' "$BUILD/compile_commands.json" >"$BUILD/lint/compile_commands.json"
+}
+
 lint_cpp() {
   local generated
   mapfile -t generated < <(ninja -C "$BUILD" -t targets all | sed -n 's/^\([^/].*\.h\): CUSTOM.*/\1/p')
   ((${#generated[@]} == 0)) || ninja -C "$BUILD" --quiet "${generated[@]}" || return
   printf '%s\0' "$@" | xargs -0 -n1 -P "$CMAKE_BUILD_PARALLEL_LEVEL" \
-    clang-tidy -p "$BUILD" --quiet --extra-arg=-Wno-everything
+    clang-tidy -p "$BUILD/lint" --quiet --extra-arg=-Wno-everything
 }
 
 task_lint() {
@@ -32,16 +40,17 @@ task_lint() {
   list=$(files_to_lint "$@") || exit
   cd "$ROOT" || exit
   prepare lint rust
+  write_host_commands
   while read -r file; do
     [[ -f $file ]] || continue
     case $file in
-      *.cpp)
+      *.cpp | *.cu)
         formatted+=("$file")
-        if grep -qF "\"file\": \"$ROOT/$file\"" "$BUILD/compile_commands.json"; then
+        if grep -qF "\"file\": \"$ROOT/$file\"" "$BUILD/lint/compile_commands.json"; then
           compiled+=("$file")
         fi
         ;;
-      *.c | *.h | *.hpp | *.cu | *.cuh) formatted+=("$file") ;;
+      *.c | *.h | *.hpp | *.cuh) formatted+=("$file") ;;
       *.rs | */Cargo.toml) rust+=("$file") ;;
       *) if is_shell "$file"; then shell+=("$file"); fi ;;
     esac
