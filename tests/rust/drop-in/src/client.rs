@@ -9,7 +9,7 @@ use std::{
 use bellperson27::{groth16, Circuit};
 use blstrs::{Bls12, Scalar as Fr};
 use sealant::{
-    setup::{write_insecure_params, Outline},
+    setup::{write_insecure_params, Outline, Scalars},
     synthesis::Packed,
     witness::{Slices, Vectors, Witness},
     Client, Code, Config, Partition, Proved, Srs,
@@ -160,4 +160,19 @@ fn the_test_setup_makes_parameters_that_prove() {
     let agent = Agent::start(&[]);
     check_test_setup(&agent, "squares", Squares::new);
     check_test_setup(&agent, "sha256", Sha256::new);
+}
+
+#[test]
+fn sealant_gen_makes_the_same_parameters_from_the_scalars() {
+    let agent = Agent::start(&[]);
+    let [file, ours, theirs] =
+        ["real.scalars", "ours.params", "real.params"].map(|name| agent.folder.path().join(name));
+    assert!(Scalars::of(Squares::new(0), 11).is_err());
+    let scalars = Scalars::of(Squares::new(0), 10).unwrap();
+    scalars.write(&file).unwrap();
+    scalars.write_params(&ours).unwrap();
+    let mut command = agent.command("sealant");
+    command.args(["gen", "--scalars"]).arg(file).arg("--out").arg(agent.folder.path());
+    assert!(command.output().unwrap().status.success());
+    assert!(fs::read(ours).unwrap() == fs::read(theirs).unwrap());
 }
