@@ -8,8 +8,10 @@ export ROOT
 
 clean_up() {
   local job
-  for job in $(jobs -p); do kill -KILL "$job" 2>/dev/null || true; done
-  wait 2>/dev/null
+  {
+    for job in $(jobs -p); do kill -KILL "$job" || true; done
+    wait
+  } 2>/dev/null
   rm -rf --one-file-system "$SCRATCH"
 }
 trap clean_up EXIT
