@@ -10,7 +10,8 @@ start_agent
 # cmake_project FOLDER OPTION...
 cmake_project() { quietly cmake -S cmake -G Ninja -B "$@" && quietly cmake --build "$1"; }
 
-check "a CMake project fetches the client" cmake_project fetched -DSEALANT_URL="file://$ROOT"
+check "a CMake project fetches the client" \
+  cmake_project fetched -DSEALANT_URL="file://$ROOT" -DSEALANT_COMMIT="$(git -C "$ROOT" rev-parse HEAD)"
 gives_proof "  and proves" fetched/prove
 
 # The system's compiler, where there is one: its C++ runtime is not the one that built the package.

@@ -4,7 +4,7 @@ set(CMAKE_CXX_STANDARD 17)
 
 if(SEALANT_URL)
   include(FetchContent)
-  FetchContent_Declare(sealant GIT_REPOSITORY ${SEALANT_URL} GIT_TAG origin/HEAD)
+  FetchContent_Declare(sealant GIT_REPOSITORY ${SEALANT_URL} GIT_TAG ${SEALANT_COMMIT})
   FetchContent_MakeAvailable(sealant)
 else()
   find_package(sealant 0.1 REQUIRED)
