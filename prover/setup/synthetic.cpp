@@ -230,7 +230,7 @@ unsigned CircuitShape::log_domain() const {
 const std::vector<CircuitShape>& filecoin_shapes() {
   static const std::vector<CircuitShape> shapes = {
       {"porep", 130'278'541, 328, 130'169'893, 129'753'292, 33'112'281, 0.0044, true},
-      {"snap", 81'049'499, 5, 80'978'488, 80'743'581, 20'983'607, 0.0044, true},
+      {"snap", 81'049'499, 5, 80'978'488, 80'743'581, 20'983'607, 0.0152, true},
       {"window-post", 125'279'217, 25'840, 126'902'376, 96'179'805, 91'925'766, 0.99},
       {"winning-post", 370'590, 133, 375'210, 284'196, 272'184, 0.99},
   };
