@@ -23,7 +23,6 @@ struct Case {
 
   /// With `distinct` logarithms and their negatives, one of them zero.
   Case(unsigned count, unsigned distinct) {
-    gpu();
     const Fr step = setup::random_scalar(random);
     const Point<Affine> step_point = step * *Curve<Affine>::generator();
     std::vector<Fr> some_logarithms;
@@ -76,6 +75,7 @@ struct Case {
     CHECK(is_multiple(msm.result<Point<Affine>>(), expected));
   }
 
+  Platform& platform = gpu();  // First, so that a machine without a GPU skips before `lane` fails.
   setup::Random random{5};
   std::vector<Fr> logarithms;
   std::vector<Fr> scalars;
