@@ -2,6 +2,11 @@
 add_executable(sealantd_faulty faulty_agent.cpp)
 target_link_libraries(sealantd_faulty PRIVATE sealant_agent)
 target_compile_options(sealantd_faulty PRIVATE -O0)
+# The host's two stages have no seam, so the linker puts the test's functions in front of them.
+set(parse _ZN7sealant6prover14make_partitionERKNS0_8SrsSizesENS_7witness4ViewERKSt10shared_ptrIKNS0_9DensitiesEE)
+set(assemble _ZN7sealant6prover8assembleERKNS0_12VerifyingKeyERKNS0_9QuerySumsERK7blst_frS9_)
+target_compile_definitions(sealantd_faulty PRIVATE PARSE="${parse}" ASSEMBLE="${assemble}")
+target_link_options(sealantd_faulty PRIVATE LINKER:--wrap=${parse},--wrap=${assemble})
 
 sealant_test(test_agent_policy
   SOURCES config_test.cpp policy_test.cpp simulation.cpp simulation_test.cpp

@@ -16,7 +16,9 @@ std::size_t count_errors(const Snapshot& snapshot, const std::string& code) {
 }
 
 /// Where a held agent can be stopped: all but these depend on the back end.
-std::string each_held_point() { return GENERATE("load", "witness_msm", "ntt", "h_msm"); }
+std::string each_held_point() {
+  return GENERATE("load", "parse", "witness_msm", "ntt", "h_msm", "verify");
+}
 
 }  // namespace
 
@@ -194,6 +196,11 @@ TEST_CASE("agent: a client's death at each stage frees its place and its segment
   INFO(point);
   REQUIRE(agent.status().jobs.size() == 1);
   client->signal(SIGKILL);
+  if (point == "parse" || point == "verify") {
+    // These cannot be interrupted, and keep their segments until they end.
+    agent.await([](const Snapshot& now) { return now.clients == 0; });
+    agent.clear("hold." + point);
+  }
   CHECK(agent.await_idle().totals.jobs.at("bulk").at("connection_lost") == 1);
   agent.clear("hold." + point);
   circuit.check(agent.prove(circuit.job(2)));

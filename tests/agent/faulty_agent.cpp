@@ -1,7 +1,7 @@
 // sealantd around a real back end that stops or misbehaves as files in $SEALANT_TEST_FAULTS say.
 //
-//   hold.POINT    wait at POINT, after making reached.POINT. Points: load, and each phase of a main
-//                 lane, where it goes on calling checkpoint()
+//   hold.POINT    wait at POINT, after making reached.POINT. Points: load, parse, verify, and each
+//                 phase of a main lane, where it goes on calling checkpoint()
 //   hang          stop without checkpoints
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "agent/daemon.h"
+#include "prover/groth16.h"
 
 namespace {
 
@@ -147,6 +148,23 @@ class FaultyPlatform final : public prover::Platform {
 };
 
 }  // namespace
+
+decltype(prover::make_partition) real_parse asm("__real_" PARSE);
+decltype(prover::make_partition) held_parse asm("__wrap_" PARSE);
+decltype(prover::assemble) real_assemble asm("__real_" ASSEMBLE);
+decltype(prover::assemble) held_assemble asm("__wrap_" ASSEMBLE);
+
+Partition held_parse(const prover::SrsSizes& sizes, witness::View witness,
+                     const std::shared_ptr<const prover::Densities>& known) {
+  hold_at("parse", [] { return true; });
+  return real_parse(sizes, std::move(witness), known);
+}
+
+prover::Proof held_assemble(const prover::VerifyingKey& vk, const prover::QuerySums& sums,
+                            const prover::Fr& r, const prover::Fr& s) {
+  hold_at("verify", [] { return true; });
+  return real_assemble(vk, sums, r, s);
+}
 
 int main(int argc, char** argv) {
   return agent::run_daemon(argc, argv, [](std::unique_ptr<prover::Platform> real) {
