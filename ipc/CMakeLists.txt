@@ -19,7 +19,8 @@ add_custom_command(
 
 # Control messages and segments: what both ends of a connection need.
 sealant_library(sealant_control
-  EXPOSE ipc/control ipc/priority.h ipc/queue/layout.h ipc/runtime_dir.h ipc/segment.h
+  EXPOSE ipc/control ipc/defaults.h ipc/priority.h ipc/queue/layout.h ipc/runtime_dir.h
+         ipc/segment.h
   SOURCES control/channel.cpp control/messages.cpp control_generated.h priority.cpp runtime_dir.cpp
           segment.cpp
   PUBLIC sealant_witness

@@ -6,13 +6,12 @@
 
 #include "agent/config/settings.h"
 #include "agent/format.h"
+#include "ipc/defaults.h"
 #include "ipc/error.h"
 #include "ipc/json.h"
 
 namespace sealant::agent {
 namespace {
-
-constexpr const char* kFilecoinParamsDir = "/var/tmp/filecoin-proof-parameters";
 
 Words split_at_commas(const Words& words) {
   Words parts;
@@ -97,9 +96,9 @@ Config load_config(const CommandLine& command_line, const Environment& environme
   apply_overrides(config, command_line, environment);
 
   if (config.params_dir.empty()) {
-    config.params_dir = environment("FIL_PROOFS_PARAMETER_CACHE").value_or("");
+    config.params_dir = environment(ipc::kFilecoinParamsVariable).value_or("");
   }
-  if (config.params_dir.empty()) config.params_dir = kFilecoinParamsDir;
+  if (config.params_dir.empty()) config.params_dir = ipc::kFilecoinParamsDir;
   if (config.state_dir.empty()) config.state_dir = environment("STATE_DIRECTORY").value_or("");
   if (config.urgent_gpu_memory == 0) config.urgent_gpu_memory = Config{}.urgent_gpu_memory;
   return config;

@@ -5,6 +5,7 @@
 
 #include "agent/format.h"
 #include "agent/limits.h"
+#include "ipc/defaults.h"
 #include "ipc/error.h"
 #include "ipc/segment.h"
 #include "ipc/text.h"
@@ -14,15 +15,6 @@ namespace {
 
 constexpr std::uint64_t kPage = 4 * kKiB;
 constexpr std::uint64_t kHugePage = 2 * kMiB;
-/// One WindowPoSt partition of a 32 GiB sector, and the WinningPoSt reserve.
-constexpr std::uint64_t kFullPool = 252 * 64 * kMiB;
-constexpr std::uint64_t kWindowPostSrs = 57 * kGiB;
-
-std::uint64_t default_pool(std::uint64_t budget) {
-  if (budget >= kWindowPostSrs + kFullPool) return kFullPool;
-  // Below that, a pool for PoRep where its 44 GiB fit, and else a small one.
-  return std::max(budget >= 52 * kGiB ? 8 * kGiB : budget / 16, 16 * kMiB);
-}
 
 void cut_pool(HostPlan& plan, const Config& config, std::uint64_t pool) {
   plan.segment_bytes = config.segment_size;
@@ -113,14 +105,13 @@ std::vector<prover::Device> choose_devices(const Config& config,
 HostPlan plan_host(const Config& config, const HostFacts& host) {
   const std::uint64_t usable =
       std::min(host.available_bytes, host.cgroup_bytes.value_or(host.available_bytes));
-  // The rest is for the process itself, the driver and the page cache.
-  const std::uint64_t ordinary = usable - std::min(usable / 8, 4 * kGiB);
+  const std::uint64_t ordinary = ipc::default_budget(usable);
   const std::uint64_t huge = config.huge_pages == "off" ? 0 : host.free_2mib_pages * kHugePage;
 
   HostPlan plan;
   const std::uint64_t nominal =
-      config.host_memory != 0 ? config.host_memory : ordinary + std::min(huge, kFullPool);
-  cut_pool(plan, config, config.pool_size != 0 ? config.pool_size : default_pool(nominal));
+      config.host_memory != 0 ? config.host_memory : ordinary + std::min(huge, ipc::kFullPoolBytes);
+  cut_pool(plan, config, config.pool_size != 0 ? config.pool_size : ipc::default_pool(nominal));
   choose_pages(plan, config, host);
   const bool in_huge_pages = plan.huge_page_bytes != 0;
   plan.budget_bytes = config.host_memory != 0 ? config.host_memory

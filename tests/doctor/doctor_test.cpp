@@ -110,7 +110,7 @@ TEST_CASE_METHOD(Node, "The doctor sees a narrow or slow link", "[doctor]") {
 
 TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[doctor]") {
   set(pool + "resv_hugepages", "192");
-  complains("huge_pages", warning, "echo 10192 | sudo tee");
+  complains("huge_pages", warning, "echo 10064 | sudo tee");
   machine.agent = {.state = ipc::queue::State::running,
                    .snapshot = {.memory = {.pool_bytes = 16 * kGiB, .huge_pages = true}}};
   CHECK(complaints().empty());
@@ -121,7 +121,7 @@ TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[
 TEST_CASE_METHOD(Node, "The doctor finds the limit that binds", "[doctor]") {
   SECTION("a cgroup above the agent's") {
     set("sys/fs/cgroup/system.slice/memory.max", std::to_string(40 * kGiB));
-    complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=59G");
+    complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=58G");
   }
   SECTION("a container on cgroup v1") {
     set("proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/1f");

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "ipc/defaults.h"
 #include "ipc/runtime_dir.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
@@ -21,11 +22,11 @@ std::string level_name(Level level) {
 }
 
 std::string default_params_dir() {
-  for (const char* variable : {"SEALANT_PARAMS_DIR", "FIL_PROOFS_PARAMETER_CACHE"}) {
+  for (const char* variable : {"SEALANT_PARAMS_DIR", ipc::kFilecoinParamsVariable}) {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != '\0') return value;
   }
-  return "/var/tmp/filecoin-proof-parameters";
+  return ipc::kFilecoinParamsDir;
 }
 
 std::string padded(std::string text, std::size_t width) {

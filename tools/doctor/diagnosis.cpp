@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "ipc/defaults.h"
 #include "ipc/text.h"
 
 namespace sealant::doctor {
@@ -40,8 +41,7 @@ long number_of(const std::string& text) {
 std::uint64_t pool_bytes(const Machine& machine) {
   if (machine.agent_lives()) return machine.agent->snapshot.memory.pool_bytes;
   const std::uint64_t memory = machine.kernel.cgroup_bytes.value_or(machine.kernel.memory_bytes);
-  if (memory >= 76 * kGiB) return 16 * kGiB;
-  return memory >= 56 * kGiB ? 8 * kGiB : memory / 16;
+  return ipc::default_pool(ipc::default_budget(memory));
 }
 
 const ipc::queue::Fallback* fallback_in_force(const Machine& machine, std::string_view kind) {
