@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -13,12 +12,12 @@
 #include "ipc/queue/layout.h"
 #include "ipc/runtime_dir.h"
 #include "ipc/text.h"
+#include "ipc/units.h"
 #include "ipc/witness/scalar.h"
 
 namespace sealant::ipc {
 namespace {
 
-constexpr std::uint64_t kNsPerMs = 1'000'000;
 constexpr std::uint64_t kDefaultReconnectMs = 60'000;
 /// A job that itself brings the agent down must not do so for ever.
 constexpr unsigned kMaxLossesWithoutProof = 20;
@@ -36,19 +35,13 @@ std::string variable(const char* name) {
 std::uint64_t reconnect_timeout_ms() {
   const std::string text = variable("SEALANT_RECONNECT_TIMEOUT");
   if (text.empty()) return kDefaultReconnectMs;
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const std::string_view unit = end;
-  const double unit_ms = unit == "ms"                  ? 1
-                         : unit == "s" || unit.empty() ? 1e3
-                         : unit == "m"                 ? 6e4
-                         : unit == "h"                 ? 36e5
-                                                       : 0;
-  if (error == std::errc() && unit_ms > 0 && number >= 0 && number < 1e9) {
-    return static_cast<std::uint64_t>(number * unit_ms);
+  try {
+    const bool is_bare = std::isdigit(static_cast<unsigned char>(text.back())) != 0;
+    return parse_time(is_bare ? text + "s" : text) / kMillisecond;
+  } catch (const Error&) {
+    throw Error(Code::bad_argument, "SEALANT_RECONNECT_TIMEOUT is \"" + printable(text, 80) +
+                                        "\". Give a time such as 500ms, 60s or 5m.");
   }
-  throw Error(Code::bad_argument, "SEALANT_RECONNECT_TIMEOUT is \"" + printable(text, 80) +
-                                      "\". Give a time such as 500ms, 60s or 5m.");
 }
 
 Priority default_priority() {
@@ -88,12 +81,12 @@ void Client::connect() {
 
 void Client::tick(const std::string& runtime_dir) {
   if (observer_) observer_(progress_);
-  if (monotonic_ns() - heartbeat_read_at_ns_ < 1000 * kNsPerMs) return;
+  if (monotonic_ns() - heartbeat_read_at_ns_ < 1000 * kMillisecond) return;
   heartbeat_read_at_ns_ = monotonic_ns();
   const std::uint64_t age_ns = heartbeat_age_ns(runtime_dir);
   if (age_ns < queue::kHungAfterNs) return;
   progress_.waits_for = "an agent that is hung";
-  if ((age_ns - queue::kHungAfterNs) / kNsPerMs < *options_.reconnect_timeout_ms) return;
+  if ((age_ns - queue::kHungAfterNs) / kMillisecond < *options_.reconnect_timeout_ms) return;
   agent_hung_ = true;
   throw Error(Code::connection_lost, "The agent is hung: no heartbeat for " +
                                          format_duration(age_ns) +
@@ -124,7 +117,7 @@ void Client::persist(const std::function<void(Connection&)>& attempt) {
       if (was_working || absent_since_ns == 0) absent_since_ns = monotonic_ns();
       const std::uint64_t absent_ns = monotonic_ns() - absent_since_ns;
       // A kept connection may have ended long ago, so a new one always gets its try.
-      if (!kept && absent_ns / kNsPerMs >= *options_.reconnect_timeout_ms) {
+      if (!kept && absent_ns / kMillisecond >= *options_.reconnect_timeout_ms) {
         if (error.code() == Code::draining || error.code() == Code::device_lost) throw;
         throw Error(Code::connection_lost,
                     "The agent went away and was not back after " + format_duration(absent_ns) +
@@ -176,7 +169,8 @@ Outcome Client::prove(const Job& given, Observer observer) {
       ++outcome.reconnects;
     }
     // Zero means none, so a deadline that has passed stays one millisecond away.
-    const std::uint64_t spent_ms = std::min((try_ns - start_ns) / kNsPerMs, job.deadline_ms - 1);
+    const std::uint64_t spent_ms =
+        std::min((try_ns - start_ns) / kMillisecond, job.deadline_ms - 1);
     const std::uint64_t deadline_ms = job.deadline_ms == 0 ? 0 : job.deadline_ms - spent_ms;
     for (const PhaseTime& phase : attempt_job(connection, state, deadline_ms)) {
       outcome.phases.push_back({printable(phase.name), phase.duration_ns});

@@ -252,6 +252,15 @@ TEST_CASE("A variable that cannot be read is named") {
   }
 }
 
+TEST_CASE("The time to wait for an agent is taken in the forms that the Rust client takes") {
+  for (const char* time : {"250ms", "90", "1.5 S", "2m", "2min", "1h\r"}) {
+    INFO(time);
+    setenv("SEALANT_RECONNECT_TIMEOUT", time, 1);
+    CHECK_NOTHROW(Client({}));
+  }
+  unsetenv("SEALANT_RECONNECT_TIMEOUT");
+}
+
 TEST_CASE("The public interface passes vectors from memory, and its caller can cancel") {
   const Plain witness = Plain::random({90, 70, 80}, 0.1, 8);
   const auto scalars = [&](std::size_t v) {
