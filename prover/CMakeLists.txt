@@ -5,6 +5,6 @@ sealant_library(sealant_prover
     srs.cpp srs_builder.cpp values.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
     setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/output_file.cpp setup/points.cpp
-    setup/scalar_file.cpp setup/setup.cpp setup/synthetic.cpp
+    setup/scalar_file.cpp setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
   PUBLIC sealant_io sealant_witness PkgConfig::blst
   PRIVATE TBB::tbb Threads::Threads)

@@ -20,6 +20,9 @@ check "so it does from Windows" says 0 '^None of' sealant "${small[@]}" --compar
 check "a slower phase is named" says 1 'Slower: .*/phase ntt,' sealant "${small[@]}" --compare quick-ntt.json
 check "and no other" test "$(grep -c Slower out)" = 1
 
+check "skewed witnesses give valid proofs" reports \
+  '[.witness_random_ms, .witness_repeated_ms, .witness_ones_ms] | all(. > 0)' bench --backend cpu --skew --log-domain 7
+
 check "a newer report" says 2 'newer version' sealant "${small[@]}" --compare newer.json
 check "another run's report" says 2 'none of this run' sealant "${small[@]}" --compare other.json
 check "UTF-16" says 2 'UTF-16' sealant "${small[@]}" --compare wide.json

@@ -5,6 +5,8 @@
 
 #include "cuda/benchmark.h"
 #include "ipc/units.h"
+#include "prover/setup/skewed.h"
+#include "prover/setup/synthetic.h"
 #include "tools/cli/bench_compare.h"
 #include "tools/cli/bench_proofs.h"
 #include "tools/cli/commands.h"
@@ -21,6 +23,7 @@ struct Arguments {
   std::uint32_t partitions = 0;
   std::vector<std::string> gpu_memory;
   bool no_kernels = false;
+  bool skew = false;
   bool cost_of_yielding = false;
   std::string backend = "auto";
   std::string compare;
@@ -83,9 +86,9 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
   if (args.log_domain != 0) shape = scaled(shape, args.log_domain);
   const std::uint32_t usual = shape.name == "porep" ? 10 : 1;
   const std::uint32_t partitions = args.partitions != 0 ? args.partitions : usual;
-  const ProofBench bench(platform, shape, partitions);
+  const ProofBench bench(platform, synthetic_circuit(shape), partitions);
   for (const std::uint64_t budget : budgets) {
-    const ProofTiming timing = bench.run(budget, true);
+    const ProofTiming timing = bench.run(bench.partitions(), budget);
     const std::string name =
         std::format("{} 2^{} x{}{}", shape.name, shape.log_domain(), partitions,
                     budget == 0 ? "" : " in " + format_bytes(budget));
@@ -97,11 +100,25 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
     report.add_parts(name, "phase", timing.phases);
     report.add_parts(name, "kernel", timing.profile);
     if (args.cost_of_yielding) {
-      const double seconds = bench.run(budget, false).seconds;
+      const double seconds = bench.run(bench.partitions(), budget, false).seconds;
       report.add(
           name + " unyielding", seconds,
           std::format("verified; yielding costs {:.2f}%", 100 * (timing.seconds / seconds - 1)));
     }
+  }
+}
+
+void bench_skew(Report& report, prover::Platform& platform, unsigned log_domain,
+                std::uint64_t budget) {
+  using prover::setup::kSkews;
+  const ProofBench bench(platform, prover::setup::skewed_circuit(log_domain), kSkews.size());
+  for (std::size_t i = 0; i < kSkews.size(); ++i) {
+    const ProofTiming timing = bench.run(bench.partitions().subspan(i, 1), budget);
+    const std::string name = std::format("witness_{} 2^{}", kSkews[i], log_domain);
+    report.json.set(std::format("witness_{}_ms", kSkews[i]), timing.seconds * 1e3);
+    report.add(name, timing.seconds, "verified");
+    report.add_parts(name, "phase", timing.phases);
+    report.add_parts(name, "kernel", timing.profile);
   }
 }
 
@@ -147,7 +164,7 @@ Exit run_bench(const Arguments& args, const Globals& globals) {
 
   const auto platform = choose_platform(args.backend);
   const bool kernels = !args.no_kernels && platform->name() == "cuda";
-  if (!kernels && shapes.empty()) {
+  if (!kernels && !args.skew && shapes.empty()) {
     throw Error(Code::bad_argument,
                 "there is nothing to time: the kernels need a GPU, and proofs need --shape. Try "
                 "`sealant bench --shape winning-post`.");
@@ -156,10 +173,9 @@ Exit run_bench(const Arguments& args, const Globals& globals) {
   const std::string device = platform->devices().front().name;
   report.json.set("device", device);
   report.say(std::format("Sealant {} on {}", version::line(), device));
-  if (kernels) {
-    bench_kernels(report, args.log_domain != 0 ? args.log_domain : prover::kMaxLogDomain,
-                  budgets[0]);
-  }
+  const unsigned log_domain = args.log_domain != 0 ? args.log_domain : prover::kMaxLogDomain;
+  if (kernels) bench_kernels(report, log_domain, budgets[0]);
+  if (args.skew) bench_skew(report, *platform, log_domain, budgets[0]);
   for (const auto& shape : shapes) bench_proofs(report, *platform, args, shape, budgets);
 
   const bool slower = !args.compare.empty() && report_changes(report, before, args.compare);
@@ -188,6 +204,9 @@ Command bench_command() {
             &args->partitions},
            {"--gpu-memory", "SIZE", "A cap, or 0 for none. Proofs run under each one given",
             &args->gpu_memory},
+           {"--skew", "",
+            "Also prove a witness of random values, of one repeated value, and of ones",
+            &args->skew},
            {"--no-kernels", "", "Time only the proofs", &args->no_kernels},
            {"--cost-of-yielding", "", "Also prove with no pauses for urgent work",
             &args->cost_of_yielding},

@@ -58,10 +58,9 @@ class TimingFeed : public prover::Feed {
 
 }  // namespace
 
-ProofBench::ProofBench(prover::Platform& platform, const prover::setup::CircuitShape& shape,
+ProofBench::ProofBench(prover::Platform& platform, const prover::setup::Circuit& circuit,
                        std::uint32_t partitions)
     : platform_(platform) {
-  const prover::setup::Circuit circuit = synthetic_circuit(shape);
   srs_ = make_srs(circuit, platform);
   // Room for raw values, with slack at each extent's end. Only what is written takes memory.
   const std::size_t values = (std::size_t{3} * circuit.shape().rows) + circuit.shape().aux;
@@ -82,7 +81,8 @@ ProofBench::ProofBench(prover::Platform& platform, const prover::setup::CircuitS
   }
 }
 
-ProofTiming ProofBench::run(std::uint64_t budget_bytes, bool yielding) const {
+ProofTiming ProofBench::run(std::span<const Partition> partitions, std::uint64_t budget_bytes,
+                            bool yielding) const {
   ProofTiming timing;
   const auto backend = platform_.open({platform_.devices().front().id, budget_bytes});
   if (!yielding) cuda::stop_yielding(*backend);
@@ -90,11 +90,11 @@ ProofTiming ProofBench::run(std::uint64_t budget_bytes, bool yielding) const {
   backend->prepare(*srs_);
   timing.prepare_seconds = seconds_since(start_ns);
   timing.memory = backend->memory();
-  TimingFeed warm_up({partitions_.data(), 1});
+  TimingFeed warm_up(partitions.first(1));
   backend->prove(*srs_, warm_up);
 
   start_ns = ipc::monotonic_ns();
-  TimingFeed feed(partitions_);
+  TimingFeed feed(partitions);
   timing.profile = cuda::profile_kernels(*backend, [&] { backend->prove(*srs_, feed); });
   timing.seconds = seconds_since(start_ns);
   timing.phases = feed.phases;
@@ -105,9 +105,9 @@ ProofTiming ProofBench::run(std::uint64_t budget_bytes, bool yielding) const {
         assemble(srs_->vk, sums, prover::from_integer(2), prover::from_integer(3));
     valid += verify(srs_->vk, proof, std::span(partition->inputs).subspan(1)) ? 1 : 0;
   }
-  if (valid != partitions_.size()) {
+  if (valid != partitions.size()) {
     throw Error(Code::proof_check_failed,
-                "only " + std::to_string(valid) + " of " + std::to_string(partitions_.size()) +
+                "only " + std::to_string(valid) + " of " + std::to_string(partitions.size()) +
                     " proofs of a valid circuit verify. Check the card's clocks and cooling.");
   }
   return timing;

@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "cuda/benchmark.h"
 #include "prover/host_memory.h"
-#include "prover/setup/synthetic.h"
+#include "prover/setup/circuit.h"
 
 namespace sealant::cli {
 
@@ -22,14 +23,17 @@ struct ProofTiming {
   cuda::Profile profile;
 };
 
-/// A synthetic circuit's SRS, and a different witness for each partition.
+/// A circuit's SRS, and its witnesses with the seeds from 1 up.
 class ProofBench {
  public:
-  ProofBench(prover::Platform& platform, const prover::setup::CircuitShape& shape,
+  ProofBench(prover::Platform& platform, const prover::setup::Circuit& circuit,
              std::uint32_t partitions);
 
-  /// Verifies every proof. Throws proof_check_failed if one is invalid.
-  [[nodiscard]] ProofTiming run(std::uint64_t budget_bytes, bool yielding) const;
+  [[nodiscard]] std::span<const prover::Partition> partitions() const { return partitions_; }
+
+  /// Proves some of them, and verifies every proof. Throws proof_check_failed if one is invalid.
+  [[nodiscard]] ProofTiming run(std::span<const prover::Partition> partitions,
+                                std::uint64_t budget_bytes, bool yielding = true) const;
 
  private:
   prover::Platform& platform_;
