@@ -1,5 +1,7 @@
 #include "agent/job.h"
 
+#include <utility>
+
 #include "agent/format.h"
 
 namespace sealant::agent {
@@ -13,6 +15,16 @@ const char* track_of(Stage stage) {
 }
 
 }  // namespace
+
+void Lease::hold_srs() {
+  if (!std::exchange(holds_srs, true)) ++entry->leases;
+}
+
+void Lease::let_go_of_srs(Nanoseconds now) {
+  if (!std::exchange(holds_srs, false)) return;
+  --entry->leases;
+  entry->last_used = now;
+}
 
 std::string Job::owner() const {
   return text("{} {} {}", client.peer.uid, client.peer.pid, client.name);

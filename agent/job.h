@@ -14,7 +14,13 @@ namespace sealant::agent {
 
 /// It outlives its job while a thread or a device still has its segments.
 struct Lease {
-  enum class State : std::uint8_t { requested, granted, writing, proving };
+  enum class State : std::uint8_t {
+    requested,
+    granted,
+    writing,
+    written,  ///< Submitted, and waiting for its SRS to be loaded again.
+    proving,
+  };
 
   LeaseId id = 0;
   JobId job = 0;
@@ -23,6 +29,7 @@ struct Lease {
   std::uint32_t wanted = 0;
   State state = State::requested;
   SrsHandle entry;
+  bool holds_srs = false;  ///< It is one of the entry's `leases`, which keep the SRS in memory.
   std::vector<SegmentIndex> segments;
   std::vector<std::uint32_t> used_bytes;
   std::int32_t partition = -1;
@@ -30,6 +37,9 @@ struct Lease {
   Stage stage = Stage::client;
   std::string device;
   Nanoseconds since = 0;
+
+  void hold_srs();
+  void let_go_of_srs(Nanoseconds now);
 };
 
 struct Job {

@@ -179,12 +179,24 @@ void Jobs::submit(Caller caller, const ipc::SubmitPartition& request) {
     return;
   }
   Lease& lease = leases_.at(request.lease_id);
-  lease.state = State::proving;
   lease.partition = static_cast<std::int32_t>(request.partition);
   job->submitted[request.partition] = true;
-  --job->open_leases;
+  if (lease.holds_srs) {
+    prove(*job, lease, request);
+    return;
+  }
+  // Its segments still count as stalled, so that more urgent work does not wait for them.
+  lease.state = State::written;
+  written_.emplace(lease.id, request);
+  job->move(lease, Stage::srs_load, "", ipc::monotonic_ns());
+}
 
-  Submission submission{lease.id, job->rank, job->partitions(), job->entry, request.shape};
+void Jobs::prove(Job& job, Lease& lease, const ipc::SubmitPartition& request) {
+  lease.state = State::proving;
+  lease.hold_srs();
+  --job.open_leases;
+
+  Submission submission{lease.id, job.rank, job.partitions(), job.entry, request.shape};
   submission.r = std::bit_cast<prover::Fr>(request.r);
   submission.s = std::bit_cast<prover::Fr>(request.s);
   const std::vector<SegmentIndex> lent = std::exchange(lease.segments, {});
@@ -244,10 +256,8 @@ void Jobs::partition_ended(LeaseId id, const Outcome& outcome, const prover::Pro
 void Jobs::retire(Lease& lease) {
   const Nanoseconds now = ipc::monotonic_ns();
   for (const SegmentIndex index : lease.segments) pool_.release(index, now);
-  if (lease.state != State::requested) {
-    --lease.entry->leases;
-    lease.entry->last_used = now;
-  }
+  lease.let_go_of_srs(now);
+  written_.erase(lease.id);
   if (Job* job = find(lease.job)) {
     if (lease.state == State::requested) pool_.ledger().withdraw(job->rank, lease.id);
     if (lease.state != State::proving) --job->open_leases;
@@ -305,7 +315,7 @@ void Jobs::close(Job& job, const std::string& outcome, Nanoseconds now) {
     Lease& lease = leases_.at(id);
     job.move(lease, Stage::client, "", now);
     // The pool or the pipeline will hand the others back.
-    if (lease.state == State::requested || lease.state == State::writing) retire(lease);
+    if (lease.state != State::granted && lease.state != State::proving) retire(lease);
   }
   job.wait_for_srs(false, now);
   ipc::queue::Job record = job.describe();

@@ -46,6 +46,7 @@ class Jobs {
   Job* own_job(Caller caller, JobId id, bool answered);
   void check(const Job& job, const ipc::SubmitPartition& request) const;
   void lend(LeaseId id, const std::vector<SegmentIndex>& segments, const Outcome& failure);
+  void prove(Job& job, Lease& lease, const ipc::SubmitPartition& request);
   void partition_ended(LeaseId id, const Outcome& outcome, const prover::Proof& proof);
   void retire(Lease& lease);
   void fail(Job& job, const Error& error, std::uint64_t request_id = 0);
@@ -63,6 +64,7 @@ class Jobs {
   LeaseId last_lease_ = 0;
   std::map<JobId, Job> jobs_;
   std::map<LeaseId, Lease> leases_;
+  std::map<LeaseId, ipc::SubmitPartition> written_;
   std::map<ConnectionId, PerConnection> per_connection_;
   std::map<std::uint32_t, std::size_t> per_user_;
   std::set<JobId> touched_;  ///< Since the last advance().

@@ -14,6 +14,14 @@ void Jobs::srs_changed(const SrsEntry& entry) {
 void Jobs::advance() {
   const Nanoseconds now = ipc::monotonic_ns();
   cache_.plan(pool_.bytes());
+  for (auto& [id, request] : std::exchange(written_, {})) {
+    Lease& lease = leases_.at(id);
+    if (lease.entry->usable()) {
+      prove(jobs_.at(lease.job), lease, request);
+    } else {
+      written_.emplace(id, std::move(request));
+    }
+  }
   const std::uint64_t budget = context_.host.budget_bytes;
   pool_.serve(
       now, budget - std::min(budget, pool_.bytes() + cache_.bytes()),
@@ -21,7 +29,7 @@ void Jobs::advance() {
       [this](LeaseId id) {
         Lease& lease = leases_.at(id);
         lease.state = Lease::State::granted;
-        ++lease.entry->leases;
+        lease.hold_srs();
       },
       std::bind_front(&Jobs::lend, this));
   for (const JobId id : std::exchange(touched_, {})) {
@@ -76,17 +84,19 @@ void Jobs::tick() {
   }
 
   std::set<JobId> overdue;
-  for (const auto& [id, lease] : leases_) {
-    if (lease.state == Lease::State::writing && now > lease.since + config.lease_timeout) {
-      overdue.insert(lease.job);
-    }
+  for (auto& [id, lease] : leases_) {
+    if (lease.state != Lease::State::writing && lease.state != Lease::State::written) continue;
+    // A stalled client must not keep in memory an SRS whose room more urgent work waits for.
+    if (now > lease.since + config.stall_time) lease.let_go_of_srs(now);
+    if (now > lease.since + config.lease_timeout) overdue.insert(lease.job);
   }
   if (overdue.empty()) return;
-  fail_if([&](const Job& job) { return overdue.contains(job.id()); },
-          Error(Code::limit_exceeded,
-                text("a lease was not submitted within {}: write the witness sooner, or raise "
-                     "lease_timeout",
-                     write_time(config.lease_timeout))));
+  fail_if(
+      [&](const Job& job) { return overdue.contains(job.id()); },
+      Error(Code::limit_exceeded,
+            text("a lease was not ready to be proved within {}: write the witness sooner, or raise "
+                 "lease_timeout",
+                 write_time(config.lease_timeout))));
 }
 
 void Jobs::describe(ipc::queue::Snapshot& snapshot) const {

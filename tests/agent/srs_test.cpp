@@ -14,9 +14,10 @@ namespace {
 constexpr auto kFaulty = Agent::Kind::faulty;
 
 /// A host budget with room for this many of these SRS beside the pool.
-void give_room(Agent& agent, const Fixture& circuit, double count) {
+void give_room(Agent& agent, const Fixture& circuit, double count, const Strings& more = {}) {
   const auto bytes = static_cast<std::uint64_t>(static_cast<double>(circuit.bytes()) * count);
   agent.launch.arguments = {"--host-memory", std::to_string((16 << 20) + bytes)};
+  agent.launch.arguments.insert(agent.launch.arguments.end(), more.begin(), more.end());
   agent.start();
 }
 
@@ -104,6 +105,35 @@ TEST_CASE("agent: a WindowPoSt takes the memory of an SRS between two of its par
   bulk.connection.send(second);
   sealing.check(bulk.finish());
   CHECK(agent.await_idle().totals.srs_loads == 3);
+}
+
+TEST_CASE("agent: a stalled lease gives its SRS's memory to a WindowPoSt, and loses nothing") {
+  Agent agent(Agent::Unstarted{});
+  Fixture sealing(agent.file("sealing.params"));
+  Fixture window(agent.file("window.params"));
+  give_room(agent, sealing, 1.5, {"--stall-time", "100ms"});
+  std::optional<ManualJob> bulk(std::in_place, agent, sealing.job());
+  ManualJob::Lease stalled = bulk->lease();
+
+  ManualJob post(agent, window.job(1, Priority::window_post));
+  ManualJob::Lease lease = post.lease();
+  CHECK(loaded_srs(agent.status()) == Strings{"window.params"});
+
+  // The WindowPoSt's job keeps its claim, so the late witness has to wait.
+  bulk->connection.send(bulk->write(stalled, 0));
+  stalled.let_go();
+  const Snapshot waiting = agent.status();
+  CHECK(has(waiting.jobs.at(1).waits_for, "host memory"));
+  CHECK(waiting.totals.partitions == 0);
+  SECTION("its client waits") {}
+  SECTION("its client goes") { bulk.reset(); }
+
+  const ipc::SubmitPartition submission = post.write(lease, 0);
+  lease.let_go();
+  post.connection.send(submission);
+  window.check(post.finish());
+  if (bulk) sealing.check(bulk->finish());
+  CHECK(agent.await_idle().totals.partitions == (bulk ? 2 : 1));
 }
 
 TEST_CASE("agent: a file that is replaced on disk is noticed") {
