@@ -3,7 +3,7 @@ option(SEALANT_FUZZ "Link the fuzz targets with libFuzzer; tests/fuzz/run sets i
 add_library(sealant_fuzz OBJECT fuzz.cpp)
 target_link_libraries(sealant_fuzz PUBLIC sealant_ipc sealant_prover)
 
-foreach(name control params proof queue witness)
+foreach(name control manifest params proof queue scalars witness)
   if(SEALANT_FUZZ)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
