@@ -11,6 +11,7 @@ option(SEALANT_CLIENT_ONLY "Build only the client library" ${is_subproject})
 option(SEALANT_CUDA "Build the GPU back end" OFF)
 option(SEALANT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SEALANT_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+set(SEALANT_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,5 +1,12 @@
 # How the project's libraries and tests are declared.
 
+set(sealant_test_seconds 900)
+if(SEALANT_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${SEALANT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${SEALANT_SANITIZE})
+  set(sealant_test_seconds 4500)
+endif()
+
 function(sealant_warnings target)
   set(flags -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
   if(SEALANT_WERROR)
@@ -37,12 +44,12 @@ function(sealant_test name)
   # Assertions are slow to optimise and gain nothing from it.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${arg_PREFIX}"
-    PROPERTIES TIMEOUT 600)
+    PROPERTIES TIMEOUT ${sealant_test_seconds})
 endfunction()
 
 # sealant_script_test(NAME SCRIPT): a bash test, given the folder of the programs. Status 77 skips.
 function(sealant_script_test name script)
   add_test(NAME ${name}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${sealant_test_seconds})
 endfunction()

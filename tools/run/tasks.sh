@@ -2,6 +2,7 @@
 # The tasks that build something and run it.
 
 BUILD=$(realpath -m "${SEALANT_BUILD_DIR:-$ROOT/build}")
+SANITIZERS=''
 
 # The compute capabilities of this machine's cards, as "86;89". Empty without a working driver.
 installed_architectures() {
@@ -31,6 +32,7 @@ prepare() {
     options=(--preset cuda "-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS")
     purposes+=(cuda)
   fi
+  [[ -z $SANITIZERS ]] || options+=("-DSEALANT_SANITIZE=$SANITIZERS")
   use_toolchain "${purposes[@]}"
   export SEALANT_BUILD_DIR=$BUILD SEALANT_BIN_DIR=$BUILD/bin
 
@@ -71,6 +73,21 @@ run_ctest() {
     --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" "$@"
 }
 
+# run_sanitized NAME SANITIZERS [CTEST_OPTION...]. Reports go to files, because the tests kill
+# processes and expect some to fail.
+run_sanitized() {
+  local status=0 reports
+  BUILD=$ROOT/build-$1 SEALANT_CUDA=OFF SANITIZERS=$2
+  prepare test
+  reports=$BUILD/reports
+  rm -rf "$reports" && mkdir -m 1777 "$reports"
+  export {A,UB,T}SAN_OPTIONS="halt_on_error=1:log_path='$reports/process'"
+  compile all
+  run_ctest "${@:3}" || status=$?
+  if grep -rE 'SUMMARY|runtime error' "$reports" >&2; then die "the sanitizers' reports are in $reports."; fi
+  return "$status"
+}
+
 task_test() {
   cd "$ROOT" || exit
   case ${1:-} in
@@ -95,11 +112,13 @@ task_test() {
       compile_programs
       tests/rust/run "$@"
       ;;
+    asan) run_sanitized "$1" address,undefined "${@:2}" ;;
+    tsan) run_sanitized "$1" thread "${@:2}" ;;
     package)
       task_package rust
       tests/package/run "$BUILD" "${@:2}"
       ;;
-    *) die "there are no tests called \"$1\". Choose rust, filecoin or package, or -R PATTERN." ;;
+    *) die "there are no tests called \"$1\". Choose rust, filecoin, asan, tsan or package, or -R PATTERN." ;;
   esac
 }
 
