@@ -1,8 +1,11 @@
 //! The constraint system that packs what a circuit gives it.
 
-use std::sync::{
-    atomic::{AtomicBool, Ordering},
-    Arc,
+use std::{
+    num::NonZeroUsize,
+    sync::{
+        atomic::{AtomicBool, Ordering},
+        Arc,
+    },
 };
 
 use bellpepper_core::{
@@ -24,6 +27,9 @@ use crate::{
         Scalar, Shape, Witness, ONE,
     },
 };
+
+/// From this many values, copying them takes longer than starting a thread.
+const WORTH_THREADS: usize = 1 << 13;
 
 /// A circuit's witness in packed form. As a constraint system, it evaluates each row as it comes.
 #[derive(Clone, Debug, Default)]
@@ -226,8 +232,12 @@ impl ConstraintSystem<Fr> for Packed {
         (shared..other.inputs.len()).for_each(|index| self.inputs.push(other.inputs.get(index)));
         self.a_aux_density.extend(&other.a_aux_density, 0);
         self.b_aux_density.extend(&other.b_aux_density, 0);
-        self.aux.extend(&other.aux);
-        self.sides.iter_mut().zip(&other.sides).for_each(|(side, more)| side.extend(more));
+        // The PoSt circuit joins its parts in one thread, while the other cores have nothing to do.
+        let is_large = other.aux.len() >= WORTH_THREADS;
+        let threads = if is_large { parallel::cores() } else { NonZeroUsize::MIN };
+        let sides = self.sides.iter_mut().zip(&other.sides);
+        let columns: Vec<_> = sides.chain([(&mut self.aux, &other.aux)]).collect();
+        parallel::for_each(threads, columns, |(column, more)| column.extend(more));
     }
 }
 
