@@ -16,6 +16,7 @@ namespace {
 using Kind = FileError::Kind;
 
 constexpr std::size_t kDigestBytes = 16;
+constexpr std::size_t kMaxQuotedName = 256;
 constexpr std::uint64_t kMaxManifestBytes = std::uint64_t{16} << 20;
 
 [[noreturn]] void throw_bad_manifest(const File& file, const std::string& finding) {
@@ -93,8 +94,9 @@ Manifest read_manifest(const File& file) {
   for (const auto& [file_name, entry] : entries.items()) {
     std::string digest = digest_of(entry);
     if (digest.empty()) {
+      const std::string quoted = nlohmann::json(file_name).dump(-1, ' ', /*ensure_ascii=*/true);
       throw_bad_manifest(
-          file, "gives no \"digest\" of 32 hex digits for " + nlohmann::json(file_name).dump());
+          file, "gives no \"digest\" of 32 hex digits for " + quoted.substr(0, kMaxQuotedName));
     }
     manifest.emplace(file_name, std::move(digest));
   }

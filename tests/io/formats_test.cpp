@@ -143,6 +143,8 @@ TEST_CASE_METHOD(Scratch, "A manifest is read as people save it, or refused with
   fails(R"({"x": 1e999})", "too large");
   fails(R"({"x": 1})", "for \"x\"");
   fails(R"({"x\n": {"digest": "657e"}})", R"(for "x\n")");
+  fails("{\"x\\u007f\\u202e\": 1}", "for \"x\\u007f\\u202e\"");
+  fails("{\"" + std::string(5000, 'x') + "\": 1}", "for \"" + std::string(255, 'x') + ". Use");
 }
 
 TEST_CASE_METHOD(Scratch, "Only a regular file that is open for reading is taken", "[io]") {
