@@ -199,11 +199,19 @@ row_winning() {
   if wants peer; then measure_peer 60 --warm-ups 1 --runs 3; fi
 }
 
-row_kernels() {
+# measure_kernels STEP 'FIELD...' COMMAND...
+measure_kernels() {
   local name
-  step "sealant bench" 180 sealant bench --json ${LOG_DOMAIN:+--log-domain "$LOG_DOMAIN"} || return
-  cp "$WORK/output" "$RESULTS/kernels.json"
-  for name in ntt_ms msm_g1_ms; do record "kernels.$name" "$(field "$name" "$WORK/output" | head -n1)"; done
+  wants "$1" && step "$1" 180 "${@:3}" || return 0
+  cp "$WORK/output" "$RESULTS/kernels-$1.json"
+  for name in $2; do record "kernels.$1.$name" "$(field "$name" "$WORK/output" | head -n1)"; done
+}
+
+row_kernels() {
+  local bench=(sealant bench --json --backend "$BACKEND" --log-domain "${LOG_DOMAIN:-27}")
+  measure_kernels main 'ntt_ms msm_g1_ms' "${bench[@]}"
+  measure_kernels peer 'ntt_ms msm_g1_ms' sppark-bench "${LOG_DOMAIN:-27}"
+  measure_kernels skew 'witness_random_ms witness_repeated_ms witness_ones_ms' "${bench[@]}" --no-kernels --skew
 }
 
 row_cpu() {

@@ -18,7 +18,7 @@ function remark(before, key, after) { return get(key) == "" ? "" : before get(ke
 function line(work, peer, ours, unit, target, known, met, note) {
   if (peer == "" && ours == "") return
   printf "| %s | %s | %s | %s | %s | %s | %s |\n", work, show(peer, unit), show(ours, unit),
-    (peer != "" && ours + 0 > 0) ? sprintf("%.1f", peer / ours) : "", target,
+    (peer != "" && ours + 0 > 0) ? sprintf(peer < 2 * ours ? "%.2f" : "%.1f", peer / ours) : "", target,
     scale != "full" || ours == "" || !known ? "" : met && note !~ /INVALID|DIFFERENT/ ? "met" : "missed", note
 }
 function at_most(work, peer, ours, unit, limit, note) {
@@ -51,18 +51,30 @@ function winning_during(work, key) {
     join(proofs(key, "winning.main"), "median " show(get(key ".s"), "s")))
 }
 
-function each(key,   peak) {
-  peak = get(key ".peak_gib")
-  return peak == "" ? "" : peak / get(key ".partitions")
+function skewed(work, name) {
+  at_most("A partition " work, "", get("kernels.skew.witness_" name "_ms"), "ms",
+    get("kernels.skew.witness_random_ms") + 0, "verified; the target is the time for random values")
 }
-function production(   peer, ours) {
-  faster("Real PoRep, synthesis beside bellperson", "production.main", "production.peer", 1.25,
-    join(remark("", "production.main.partitions", " at once"), remark("bellperson ", "production.peer.partitions", " at once")))
-  peer = each("production.peer"); ours = each("production.main")
-  line("Real PoRep, peak memory a partition, the whole pool included", peer, ours, "GiB", "an eighth",
-    peer != "", 8 * ours <= peer + 0)
-  line("Real PoRep, from vanilla proofs to verified proofs", "", get("production.total_s"), "s", "", 0, 0,
-    join(remark("", "production.rows", " rows a partition"), remark("proving takes ", "production.proving_s", " s")))
+
+function synthesis(work, key, times,   ours, peer) {
+  ours = get(key ".sealant.s"); peer = get(key ".bellperson.s")
+  line(work ", synthesis beside bellperson", peer, ours, "s", times == 1 ? "no slower" : times " times as fast",
+    peer != "", ours * times <= peer + 0, remark("", key ".sealant.rows", " rows"))
+}
+function each(key) { return get(key ".s") == "" ? "" : get(key ".s") / get(key ".partitions") }
+function production(   ours, peer, bytes) {
+  synthesis("Real PoRep", "production.porep", 1.25)
+  ours = get("production.porep.sealant.peak_gib"); peer = get("production.porep.bellperson.peak_gib")
+  line("Its peak memory, segments included", peer, ours, "GiB", "an eighth", peer != "", 8 * ours <= peer + 0)
+  synthesis("Real WindowPoSt", "production.window", 1)
+  ours = get("production.main.digests"); peer = get("production.peer.digests")
+  bytes = ours == "" ? "" : peer == "" ? "verified" : index(ours, peer) == 1 ? "verified, same bytes" : "DIFFERENT bytes"
+  line("Real PoRep, from vanilla proofs to proofs", get("production.peer.s"), get("production.main.s"), "s", "", 0, 0,
+    join(bytes, join(remark("", "production.main.partitions", " partitions"), remark("the peer ", "production.peer.partitions", ""))))
+  line("The same for each partition", each("production.peer"), each("production.main"), "s")
+  ours = get("production.main.agent_gib")
+  line("Its peak memory, SRS and pool included", get("production.peer.peak_gib"),
+    ours == "" ? "" : ours + get("production.main.peak_gib"), "GiB", "", 0, 0, remark("the agent ", "production.main.agent_gib", " GiB"))
 }
 
 function table(   disk, srs, i, names) {
@@ -81,8 +93,10 @@ function table(   disk, srs, i, names) {
   winning_during("PoRep under the 10 GiB cap", "porep.cap10")
   winning_during("WindowPoSt", "window.main")
   winning_during("WindowPoSt under the 10 GiB cap", "window.cap10")
-  at_most("NTT", "", get("kernels.ntt_ms"), "ms", 36)
-  at_most("G1 MSM, random scalars", "", get("kernels.msm_g1_ms"), "ms", 550)
+  at_most("NTT, beside sppark", get("kernels.peer.ntt_ms"), get("kernels.main.ntt_ms"), "ms", 36)
+  at_most("G1 MSM, random scalars, beside sppark", get("kernels.peer.msm_g1_ms"), get("kernels.main.msm_g1_ms"), "ms", 550)
+  skewed("of one repeated full-width value", "repeated")
+  skewed("of ones", "ones")
   at_most("PoRep SRS ready, from the page cache", get("porep.peer.load_s"), get("porep.main.load_s"), "s", 6,
     join(remark("", "porep.main.cached_percent", "% cached"), remark("for the peer ", "porep.peer.cached_percent", "%")))
   disk = get("porep.disk.read_s")

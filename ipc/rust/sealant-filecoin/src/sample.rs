@@ -16,9 +16,10 @@ use storage_proofs_core::{
     api_version::ApiFeature, compound_proof::CompoundProof, sector::SectorId,
 };
 use storage_proofs_porep::stacked::{StackedCircuit, StackedCompound};
+use storage_proofs_post::fallback::{FallbackPoStCircuit, FallbackPoStCompound};
 use tempfile::TempDir;
 
-use crate::{work, SealProof, Sector};
+use crate::{work, ProofType, SealProof, Sector};
 
 /// The tree of sectors up to 512 MiB.
 pub type Tree = proofs::SectorShapeBase;
@@ -166,4 +167,19 @@ pub fn production_circuit(
         &params,
         Some(0),
     )
+}
+
+/// A WindowPoSt partition of so many sectors, which are two of 2 KiB over and over. With 2,349 it
+/// is a production partition with shorter Merkle paths.
+pub fn window_circuit(sectors: usize) -> Result<FallbackPoStCircuit<Tree>> {
+    let config = Sector::SMALLEST.post_config(ProofType::Window);
+    let seal = |number| Sealed::new(SealProof::new(Sector::SMALLEST, None), number);
+    let proofs = post_vanilla(&config, &[seal(1)?, seal(2)?])?;
+    let params = work::post_params::<Tree>(&config)?;
+    let inputs = work::post_inputs(&RANDOMNESS, PROVER_ID, &proofs, None)?;
+    let vanilla = proofs::partition_vanilla_proofs(&config, &params, &inputs, 1, &proofs)?;
+    let mut circuit =
+        FallbackPoStCompound::circuit(&inputs, Default::default(), &vanilla[0], &params, Some(0))?;
+    circuit.sectors = circuit.sectors.iter().cycle().take(sectors).cloned().collect();
+    Ok(circuit)
 }

@@ -167,6 +167,24 @@ pub(crate) fn post_params<Tree: 'static + MerkleTreeTrait>(
     }
 }
 
+pub(crate) fn post_inputs<Tree: MerkleTreeTrait>(
+    randomness: &ChallengeSeed,
+    prover_id: ProverId,
+    sectors: &[FallbackPoStSectorProof<Tree>],
+    partition: Option<usize>,
+) -> Result<fallback::PublicInputs<TreeDomain<Tree>>> {
+    let public = |sector: &FallbackPoStSectorProof<Tree>| fallback::PublicSector {
+        id: sector.sector_id,
+        comm_r: sector.comm_r,
+    };
+    Ok(fallback::PublicInputs {
+        randomness: as_safe_commitment(randomness, "randomness")?,
+        prover_id: as_safe_commitment(&prover_id, "prover_id")?,
+        sectors: sectors.iter().map(public).collect(),
+        k: partition,
+    })
+}
+
 /// With `partition`, the sectors are those of that one partition of a WindowPoSt.
 pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
     config: &PoStConfig,
@@ -176,16 +194,7 @@ pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
     partition: Option<usize>,
 ) -> Result<Box<dyn Work>> {
     let params = post_params::<Tree>(config)?;
-    let public = |sector: &FallbackPoStSectorProof<Tree>| fallback::PublicSector {
-        id: sector.sector_id,
-        comm_r: sector.comm_r,
-    };
-    let inputs = fallback::PublicInputs {
-        randomness: as_safe_commitment(randomness, "randomness")?,
-        prover_id: as_safe_commitment(&prover_id, "prover_id")?,
-        sectors: sectors.iter().map(public).collect(),
-        k: partition,
-    };
+    let inputs = post_inputs(randomness, prover_id, sectors, partition)?;
     // These calls arrange the sectors' proofs in partitions, and verify them.
     let vanilla = checked(|| {
         let (found, most) = (sectors.len(), config.sector_count);

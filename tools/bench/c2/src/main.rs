@@ -1,6 +1,8 @@
 //! Times the supraseal-c2 API as bellperson calls it. The two builds differ in the crate behind
 //! `c2`, and in how they learn that the parameters are loaded, which the API does not tell.
 
+#[cfg(feature = "published")]
+mod idle;
 mod options;
 
 use std::{
@@ -123,24 +125,9 @@ fn moment_loaded(params: &Path) -> Result<Instant> {
     Ok(Instant::now())
 }
 
-/// The published crate decodes in threads of its own, so it is done when this process falls idle.
 #[cfg(feature = "published")]
 fn moment_loaded(_params: &Path) -> Result<Instant> {
-    let cpu_time = || {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: `time` is writable.
-        unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    };
-    let (tick, mut last_busy) = (Duration::from_millis(50), Instant::now());
-    while last_busy.elapsed() < 20 * tick {
-        let before = cpu_time();
-        thread::sleep(tick);
-        if cpu_time() - before > tick / 2 {
-            last_busy = Instant::now();
-        }
-    }
-    Ok(last_busy)
+    Ok(idle::moment_idle())
 }
 
 /// Returns the fields of the JSON result.
