@@ -12,12 +12,6 @@ add_library(sealant_cuda_emulator STATIC
   emulator.cpp ${CMAKE_CURRENT_BINARY_DIR}/formulas_on_host.cpp ${kernel_sources}
   $<TARGET_OBJECTS:sealant_cuda_host>)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
-if(SEALANT_SANITIZE)
-  # In kernels, only accesses to device memory are checked. The host's threads are not a GPU's, and
-  # checks on each limb of the arithmetic make these tests twenty times as slow.
-  set_source_files_properties(${kernel_sources} PROPERTIES
-    COMPILE_OPTIONS "-O3;-fno-sanitize=thread,undefined;--param=asan-stack=0")
-endif()
 sealant_expose(sealant_cuda_emulator cuda tests/cuda)
 sealant_warnings(sealant_cuda_emulator)
 target_link_libraries(sealant_cuda_emulator PUBLIC sealant_prover)

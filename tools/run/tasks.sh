@@ -76,14 +76,16 @@ run_ctest() {
 # run_sanitized NAME SANITIZERS [CTEST_OPTION...]. Reports go to files, because the tests kill
 # processes and expect some to fail.
 run_sanitized() {
-  local status=0 reports
+  local status=0 reports selection=("${@:3}")
+  # GPU kernels in loops on the host would take hours.
+  ((${#selection[@]} > 0)) || selection=(-E '^Emulated-')
   BUILD=$ROOT/build-$1 SEALANT_CUDA=OFF SANITIZERS=$2
   prepare test
   reports=$BUILD/reports
   rm -rf "$reports" && mkdir -m 1777 "$reports"
   export {A,UB,T}SAN_OPTIONS="halt_on_error=1:log_path='$reports/process'"
   compile all
-  run_ctest "${@:3}" || status=$?
+  run_ctest "${selection[@]}" || status=$?
   if grep -rE 'SUMMARY|runtime error' "$reports" >&2; then die "the sanitizers' reports are in $reports."; fi
   return "$status"
 }
