@@ -163,6 +163,14 @@ TEST_CASE_METHOD(Node, "The doctor checks the way to the agent", "[doctor]") {
   }
 }
 
+TEST_CASE("The doctor counts test parameters among the whole files", "[doctor]") {
+  doctor::Machine machine;
+  doctor::ParamsFile& file = machine.params.emplace_back();
+  file.readable = file.insecure = true;
+  const std::vector<Finding> found = doctor::diagnose(machine);
+  CHECK_THAT(found.back().detail, Catch::Matchers::ContainsSubstring("1 of 1 files"));
+}
+
 TEST_CASE("The doctor reads real files, and quotes their names in its commands", "[doctor]") {
   const TempDir folder;
   const std::string params = read_file(data_file("zcash/sapling-output.params"));

@@ -238,12 +238,12 @@ void check_params(const Machine& machine, Findings& findings) {
       findings.push_back({"params", problem, file.fault,
                           "mv " + word + " " + shell_word(file.path + ".bad") +
                               "  # then fetch it again, as with: lotus fetch-params 32GiB"});
-    } else if (file.insecure) {
-      findings.push_back({"params", warning, file.path + " is for tests: its secrets are known",
-                          "# keep it out of a production node's folder"});
     } else {
       ++whole;
       bytes += file.bytes;
+      if (!file.insecure) continue;
+      findings.push_back({"params", warning, file.path + " is for tests: its secrets are known",
+                          "# keep it out of a production node's folder"});
     }
   }
   if (machine.params.empty()) {
