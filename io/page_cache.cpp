@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -35,10 +36,19 @@ bool resident_by_mincore(const File& file, std::uint64_t offset) {
   return resident;
 }
 
+long blocks_read_by_this_thread() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_inblock;
+}
+
+/// A read that may not wait still asks the disk, which on a busy host can answer before it returns.
 bool resident_by_read(const File& file, std::uint64_t offset) {
   char byte = 0;
   const iovec into{&byte, 1};
-  return preadv2(file.fd(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
+  const long blocks = blocks_read_by_this_thread();
+  return preadv2(file.fd(), &into, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1 &&
+         blocks_read_by_this_thread() == blocks;
 }
 
 /// The file offset of the byte at `position` of the ranges laid end to end.
