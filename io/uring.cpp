@@ -2,6 +2,7 @@
 
 #include <liburing.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -35,6 +36,10 @@ std::string setup_problem(int error) {
   }
 }
 
+/// liburing maps rings by system calls that ThreadSanitizer does not see. This orders a ring's last
+/// use before the first use of another at the same address.
+std::atomic<unsigned> openings_and_closings = 0;
+
 /// A ring whose destructor waits for its reads, so that their buffers can then be freed.
 class Ring {
  public:
@@ -42,12 +47,14 @@ class Ring {
     const int error = faults.uring_setup_errno != 0 ? faults.uring_setup_errno
                                                     : -io_uring_queue_init(depth, &ring_, 0);
     if (error != 0) throw MethodUnusable(setup_problem(error));
+    ++openings_and_closings;
   }
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
 
   ~Ring() {
     while (in_flight_ > 0) wait();
+    ++openings_and_closings;
     io_uring_queue_exit(&ring_);
   }
 
