@@ -17,7 +17,11 @@
 namespace sealant::test {
 namespace {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr std::uint64_t kPatienceNs = 600'000'000'000;
+#else
 constexpr std::uint64_t kPatienceNs = 120'000'000'000;
+#endif
 
 witness::Scalar scalar(int value) {
   return std::bit_cast<witness::Scalar>(prover::from_integer(value));
