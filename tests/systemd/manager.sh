@@ -37,6 +37,8 @@ start_manager() {
 StandardOutput=append:$1
 WatchdogSec=10s
 TimeoutStartSec=3min
+# LeakSanitizer needs ptrace, which the sandbox forbids.
+Environment=ASAN_OPTIONS=detect_leaks=0
 CPUAffinity=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 EOF
   if ! as_user sealant sealantd --version &>/dev/null; then
