@@ -1,10 +1,12 @@
 # How the project's libraries and tests are declared.
 
-set(sealant_test_seconds 900)
+set(sealant_test_seconds 600)
+set(sealant_script_seconds 900)
 if(SEALANT_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${SEALANT_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SEALANT_SANITIZE})
   set(sealant_test_seconds 4500)
+  set(sealant_script_seconds 4500)
 endif()
 
 function(sealant_warnings target)
@@ -51,5 +53,5 @@ endfunction()
 function(sealant_script_test name script)
   add_test(NAME ${name}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${sealant_test_seconds})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${sealant_script_seconds})
 endfunction()
