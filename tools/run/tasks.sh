@@ -84,7 +84,7 @@ run_sanitized() {
   reports=$BUILD/reports
   rm -rf "$reports" && mkdir -m 1777 "$reports"
   export {A,UB,T}SAN_OPTIONS="halt_on_error=1:log_path='$reports/process'"
-  compile all
+  compile all # Here a failed build ends the task; left of ||, it would not.
   run_ctest "${selection[@]}" || status=$?
   if grep -rE 'SUMMARY|runtime error' "$reports" >&2; then die "the sanitizers' reports are in $reports."; fi
   return "$status"
