@@ -6,23 +6,25 @@ find_package(flatbuffers REQUIRED)
 
 # The error type, text and the witness encoding: all that the prover may use of this folder.
 sealant_library(sealant_witness
-  EXPOSE ipc/error.h ipc/json.h ipc/system.h ipc/text.h ipc/units.h ipc/utf8.h ipc/witness
-  SOURCES error.cpp json.cpp system.cpp text.cpp units.cpp witness/file.cpp witness/scalar.cpp
-          witness/view.cpp witness/writer.cpp
+  EXPOSE ipc/error.h ipc/json.h ipc/statement.h ipc/system.h ipc/text.h ipc/units.h ipc/utf8.h
+         ipc/witness
+  SOURCES error.cpp json.cpp statement.cpp system.cpp text.cpp units.cpp witness/file.cpp
+          witness/scalar.cpp witness/view.cpp witness/writer.cpp
   PUBLIC Threads::Threads
   PRIVATE sealant_boost)
 
 add_custom_command(
   OUTPUT control_generated.h
-  COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/schema/control.fbs
+  COMMAND flatbuffers::flatc --cpp --cpp-std c++17 --scoped-enums
+          ${CMAKE_CURRENT_SOURCE_DIR}/schema/control.fbs
   DEPENDS schema/control.fbs)
 
 # Control messages and segments: what both ends of a connection need.
 sealant_library(sealant_control
   EXPOSE ipc/control ipc/defaults.h ipc/priority.h ipc/queue/layout.h ipc/runtime_dir.h
-         ipc/segment.h
+         ipc/sealed_file.h ipc/segment.h
   SOURCES control/channel.cpp control/messages.cpp control_generated.h priority.cpp runtime_dir.cpp
-          segment.cpp
+          sealed_file.cpp segment.cpp
   PUBLIC sealant_witness
   PRIVATE flatbuffers::flatbuffers)
 target_include_directories(sealant_control SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -30,7 +32,7 @@ target_include_directories(sealant_control SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY
 # The client, for the project's own programs.
 sealant_library(sealant_client_core
   EXPOSE ipc/client
-  SOURCES client/attempt.cpp client/client.cpp client/connection.cpp
+  SOURCES client/attempt.cpp client/client.cpp client/connection.cpp client/proof_collector.cpp
   PUBLIC sealant_control)
 
 # The client, for everyone else: libsealant.so.
@@ -43,7 +45,7 @@ target_link_libraries(sealant_client PRIVATE sealant_client_core)
 set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/client/symbols.map)
 target_link_options(sealant_client PRIVATE LINKER:--version-script=${symbols} LINKER:--as-needed)
 set_target_properties(sealant_client PROPERTIES
-  OUTPUT_NAME sealant EXPORT_NAME client SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS ${symbols}
+  OUTPUT_NAME sealant EXPORT_NAME client SOVERSION 1 VERSION 1.1.0 LINK_DEPENDS ${symbols}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The client has a C ABI, so with a C++ runtime of its own it loads beside any other.

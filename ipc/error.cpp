@@ -56,6 +56,8 @@ std::string_view name(Code code) {
       return "malformed_input";
     case Code::in_use:
       return "in_use";
+    case Code::vanilla_invalid:
+      return "vanilla_invalid";
   }
   return "unknown";
 }

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace sealant {
 
@@ -36,6 +38,7 @@ enum class Code : std::uint16_t {
   fallback_refused = 24,  ///< A fall-back was needed and the configuration forbids it.
   malformed_input = 25,   ///< A proof, inputs, manifest or queue file that cannot be read.
   in_use = 26,
+  vanilla_invalid = 27,  ///< A vanilla proof that can be read, but does not hold.
 };
 
 /// The enumerator's name, or "unknown" for a code from a newer version.
@@ -44,11 +47,15 @@ std::string_view name(Code code);
 /// `what()` names the thing, the cause and the remedy. It does not repeat the code.
 class Error : public std::runtime_error {
  public:
-  Error(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(Code code, const std::string& message, std::vector<std::uint64_t> faulty_sectors = {})
+      : std::runtime_error(message), code_(code), faulty_sectors_(std::move(faulty_sectors)) {}
   [[nodiscard]] Code code() const { return code_; }
+  /// Of a PoSt that failed as vanilla_invalid. Its message may name only the first of them.
+  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const { return faulty_sectors_; }
 
  private:
   Code code_;
+  std::vector<std::uint64_t> faulty_sectors_;
 };
 
 }  // namespace sealant

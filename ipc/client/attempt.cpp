@@ -1,6 +1,7 @@
 #include "ipc/client/attempt.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ipc/text.h"
 
@@ -15,43 +16,43 @@ struct Lease {
   std::vector<Mapping> segments;
 };
 
-class Attempt {
- public:
-  Attempt(Connection& connection, JobState& state)
-      : connection_(connection), state_(state), segment_bytes_(connection.welcome().segment_bytes) {
-    for (std::size_t i = 0; i < state.proved.size(); ++i) {
-      if (!state.proved[i]) open_.push_back(i);
-    }
+std::vector<std::size_t> partitions_where(const std::vector<bool>& proved, bool wanted) {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < proved.size(); ++i) {
+    if (proved[i] == wanted) found.push_back(i);
   }
+  return found;
+}
 
-  std::vector<PhaseTime> run(std::uint64_t deadline_ms) {
-    const auto count = static_cast<std::uint32_t>(open_.size());
-    const auto opened = connection_.call<JobOpened>(
-        OpenJob{state_.srs.ref, count, state_.job.priority, deadline_ms}, state_.srs.descriptor);
-    state_.outcome.job_id = opened.job_id;
-    state_.outcome.priority = opened.priority;
-    for (std::uint32_t i = 0; i < count; ++i) {
+class WitnessAttempt {
+ public:
+  WitnessAttempt(Connection& connection, JobState& state, const Job& job, const NamedSrs& srs,
+                 unsigned threads, std::uint64_t deadline_ms)
+      : connection_(connection),
+        state_(state),
+        job_(job),
+        threads_(threads),
+        segment_bytes_(connection.welcome().segment_bytes),
+        open_(partitions_where(state.proved, false)),
+        collector_(connection, state,
+                   connection.call<JobOpened>(
+                       OpenJob{srs.ref, std::uint32_t(open_.size()), job.priority, deadline_ms},
+                       srs.descriptors()),
+                   open_) {}
+
+  std::vector<PhaseTime> run() {
+    for (std::uint32_t i = 0; i < open_.size(); ++i) {
       std::visit([&](const auto& witness) { submit(i, content(witness)); },
-                 state_.job.partitions[open_[i]].witness);
+                 job_.partitions[open_[i]].witness);
     }
-    for (;;) {
-      Body body = connection_.receive().packet.body;
-      auto* result = std::get_if<JobResult>(&body);
-      if (result == nullptr) {
-        notice(body);
-      } else if (state_.progress.proved == state_.proved.size()) {
-        return std::move(result->phases);
-      } else {
-        throw agent_fault("ended a job without all its proofs");
-      }
-    }
+    return collector_.await_result();
   }
 
  private:
   /// The first lease is sized by an estimate. If the witness overflows it, its size is then known.
   template <class Witness>
   void submit(std::uint32_t index, const Witness& witness) {
-    const Partition& partition = state_.job.partitions[open_[index]];
+    const Partition& partition = job_.partitions[open_[index]];
     const std::uint64_t most = connection_.welcome().max_lease_segments;
     std::uint64_t segments = witness::estimate_extents(witness, segment_bytes_);
     for (;;) {
@@ -62,7 +63,7 @@ class Attempt {
       extents.reserve(segments);
       for (const Mapping& segment : lease.segments) extents.push_back(segment.bytes().data());
       witness::ExtentWriter writer(std::move(extents), segment_bytes_);
-      writer.append(witness, state_.threads);
+      writer.append(witness, threads_);
       lease.segments.clear();  // The agent reuses no segment that is still mapped.
       state_.outcome.pack_ns += monotonic_ns() - start_ns;
       if (!writer.overflowed()) {
@@ -95,7 +96,7 @@ class Attempt {
       const Received received = connection_.receive();
       const auto* grant = std::get_if<LeaseGranted>(&received.packet.body);
       if (grant == nullptr) {
-        notice(received.packet.body);
+        collector_.notice(received.packet.body);
         continue;
       }
       if (grant->total != segments || grant->first != lease.segments.size() ||
@@ -115,42 +116,43 @@ class Attempt {
     return lease;
   }
 
-  void notice(const Body& body) {
-    if (const auto* waiting = std::get_if<Waiting>(&body)) {
-      state_.progress.waits_for = printable(waiting->reason);
-    } else if (const auto* proof = std::get_if<PartitionProved>(&body)) {
-      if (proof->job_id != state_.outcome.job_id || proof->partition >= open_.size() ||
-          state_.proved[open_[proof->partition]]) {
-        throw agent_fault("sent a proof that was not asked for");
-      }
-      const std::size_t partition = open_[proof->partition];
-      state_.outcome.proofs[partition] = {proof->affine, proof->compressed};
-      state_.proved[partition] = true;
-      state_.progress = {state_.progress.proved + 1, {}};
-    } else {
-      throw agent_fault("sent " + std::string(name(body)) + " out of turn");
-    }
-    state_.changed();
-  }
-
   Connection& connection_;
   JobState& state_;
+  const Job& job_;
+  unsigned threads_;
   std::size_t segment_bytes_;
   std::vector<std::size_t> open_;  ///< The caller's partition for each of this try's.
+  ProofCollector collector_;
 };
 
 }  // namespace
 
-std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state,
+std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state, const Job& job,
+                                   const NamedSrs& srs, unsigned threads,
                                    std::uint64_t deadline_ms) {
-  try {
-    return Attempt(connection, state).run(deadline_ms);
-  } catch (const Error& error) {
-    // With every proof in hand, only the timings are lost.
-    if (error.code() == Code::connection_lost && state.progress.proved == state.proved.size())
-      return {};
-    throw;
+  return WitnessAttempt(connection, state, job, srs, threads, deadline_ms).run();
+}
+
+std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state, const VanillaJob& job,
+                                   const std::optional<NamedSrs>& srs, std::uint64_t deadline_ms) {
+  const std::vector<std::size_t> proved = partitions_where(state.proved, true);
+  OpenVanillaJob request{job.statement, {},   deadline_ms, {proved.begin(), proved.end()},
+                         job.r,         job.s};
+  std::vector<int> descriptors = {job.proofs->get()};
+  if (srs) request.srs = srs->ref;
+  if (srs && srs->descriptor) descriptors.push_back(srs->descriptor.get());
+
+  const auto opened = connection.call<JobOpened>(std::move(request), descriptors);
+  if (opened.partitions == 0 || opened.partitions > kMaxPartitions ||
+      (!state.proved.empty() && opened.partitions != state.proved.size())) {
+    throw agent_fault("counted " + std::to_string(opened.partitions) + " partitions");
   }
+  state.expect(opened.partitions);
+  std::vector<std::size_t> all(opened.partitions);
+  std::iota(all.begin(), all.end(), 0);
+  ProofCollector collector(connection, state, opened, std::move(all));
+  state.changed();
+  return collector.await_result();
 }
 
 }  // namespace sealant::ipc

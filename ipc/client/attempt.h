@@ -1,30 +1,21 @@
-// One try at a job, on one connection.
+// One try at a job, on one connection. Each returns the agent's phases.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <optional>
 #include <vector>
 
-#include "ipc/client/client.h"
+#include "ipc/client/proof_collector.h"
 
 namespace sealant::ipc {
 
-/// What outlasts the tries.
-struct JobState {
-  const Job& job;  ///< With every r and s set.
-  const NamedSrs& srs;
-  unsigned threads;
-  std::vector<bool> proved;
-  Outcome outcome;
-  JobProgress& progress;
-  std::function<void()> changed;
-};
-
 /// Submits the partitions that are not proved yet, each as soon as the pool has room for it, so
-/// that the agent proves one while the next is written. Returns the agent's phases.
-std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state,
+/// that the agent proves one while the next is written. Every r and s of `job` is set.
+std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state, const Job& job,
+                                   const NamedSrs& srs, unsigned threads,
                                    std::uint64_t deadline_ms);
+
+/// Asks for the partitions that are not proved yet.
+std::vector<PhaseTime> attempt_job(Connection& connection, JobState& state, const VanillaJob& job,
+                                   const std::optional<NamedSrs>& srs, std::uint64_t deadline_ms);
 
 }  // namespace sealant::ipc

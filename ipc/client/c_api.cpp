@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <new>
 
 #include "ipc/client/client.h"
+#include "ipc/sealed_file.h"
 #include "ipc/witness/file.h"
 #include "ipc/witness/scalar.h"
 
@@ -30,11 +32,14 @@ static_assert(sizeof(sealant_scalar) == sizeof(witness::Scalar));
 static_assert(sizeof(sealant_proof) == sizeof(ipc::Proof));
 
 thread_local std::string last_error;
+thread_local std::vector<std::uint64_t> last_faulty_sectors;
 
 template <class Body>
 sealant_code guarded(Body body) noexcept {
-  const auto fail = [](Code code, const char* message) {
+  const auto fail = [](Code code, const char* message,
+                       std::span<const std::uint64_t> sectors = {}) {
     try {
+      last_faulty_sectors.assign(sectors.begin(), sectors.end());
       last_error = message;
     } catch (const std::bad_alloc&) {
       last_error.clear();
@@ -45,7 +50,7 @@ sealant_code guarded(Body body) noexcept {
     body();
     return SEALANT_OK;
   } catch (const Error& error) {
-    return fail(error.code(), error.what());
+    return fail(error.code(), error.what(), error.faulty_sectors());
   } catch (const std::bad_alloc&) {
     return fail(Code::out_of_memory, "This process has run out of memory.");
   } catch (const std::exception& error) {
@@ -126,6 +131,47 @@ ipc::Job convert(const sealant_job& job, std::deque<witness::File>& files) {
   return out;
 }
 
+std::optional<sealant::filecoin::Bytes32> optional_bytes(const std::uint8_t* bytes) {
+  if (bytes == nullptr) return std::nullopt;
+  sealant::filecoin::Bytes32 out{};
+  std::copy_n(bytes, out.size(), out.begin());
+  return out;
+}
+
+ipc::VanillaJob convert(const sealant_vanilla_job& job) {
+  if (job.kind < SEALANT_KIND_POREP || job.kind > SEALANT_KIND_WINNING) {
+    throw Error(Code::bad_argument, "kind must be one of SEALANT_KIND_*.");
+  }
+  if (std::max(job.registered_proof, job.first_partition) >
+      std::numeric_limits<std::uint32_t>::max()) {
+    throw Error(Code::bad_argument, "registered_proof and first_partition must be below 2^32.");
+  }
+  std::vector<std::string_view> pieces;
+  for (std::size_t i = 0; i < job.vanilla_proof_count; ++i) {
+    const sealant_bytes& piece = required(job.vanilla_proofs, "vanilla_proofs")[i];
+    pieces.emplace_back(static_cast<const char*>(required(piece.data, "data")), piece.size);
+  }
+  return {{static_cast<sealant::filecoin::Kind>(job.kind), std::uint32_t(job.registered_proof),
+           optional_bytes(job.prover_id),
+           job.sector != nullptr ? std::optional(*job.sector) : std::nullopt,
+           optional_bytes(job.randomness), std::uint32_t(job.first_partition),
+           optional_bytes(job.comm_r_old), optional_bytes(job.comm_r_new),
+           optional_bytes(job.comm_d_new)},
+          std::make_shared<ipc::Fd>(ipc::make_sealed_file(pieces)),
+          job.srs != nullptr ? job.srs : "",
+          job.deadline_ms,
+          optional_scalar(job.r),
+          optional_scalar(job.s)};
+}
+
+ipc::Client::Observer observer(sealant_progress progress, void* context) {
+  return [=](const ipc::JobProgress& now) {
+    if (progress != nullptr && progress(context, now.proved, now.waits_for.c_str()) != 0) {
+      throw Error(Code::cancelled, "The caller cancelled the job.");
+    }
+  };
+}
+
 /// Owns what its base points to.
 struct Result : sealant_result {
   explicit Result(ipc::Outcome given) : sealant_result{}, outcome(std::move(given)) {
@@ -204,13 +250,23 @@ sealant_code sealant_prove(sealant_client* client, const sealant_job* job,
     required(result, "result");
     std::deque<witness::File> files;
     const ipc::Job converted = convert(sized(job, "sealant_job"), files);
-    *result = new Result(it.prove(converted, [&](const ipc::JobProgress& now) {
-      if (job->progress != nullptr &&
-          job->progress(job->context, now.proved, now.waits_for.c_str()) != 0) {
-        throw Error(Code::cancelled, "The caller cancelled the job.");
-      }
-    }));
+    *result = new Result(it.prove(converted, observer(job->progress, job->context)));
   });
+}
+
+sealant_code sealant_prove_vanilla(sealant_client* client, const sealant_vanilla_job* job,
+                                   sealant_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return with_client(client, [&](ipc::Client& it) {
+    required(result, "result");
+    const ipc::VanillaJob converted = convert(sized(job, "sealant_vanilla_job"));
+    *result = new Result(it.prove_vanilla(converted, observer(job->progress, job->context)));
+  });
+}
+
+const uint64_t* sealant_last_faulty_sectors(size_t* count) {
+  if (count != nullptr) *count = last_faulty_sectors.size();
+  return last_faulty_sectors.data();
 }
 
 void sealant_result_free(sealant_result* result) { delete static_cast<Result*>(result); }

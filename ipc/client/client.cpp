@@ -32,14 +32,14 @@ std::string variable(const char* name) {
   return value;
 }
 
-std::uint64_t reconnect_timeout_ms() {
-  const std::string text = variable("SEALANT_RECONNECT_TIMEOUT");
-  if (text.empty()) return kDefaultReconnectMs;
+std::uint64_t timeout_ms(const char* name, std::uint64_t default_ms) {
+  const std::string text = variable(name);
+  if (text.empty()) return default_ms;
   try {
     const bool is_bare = std::isdigit(static_cast<unsigned char>(text.back())) != 0;
     return parse_time(is_bare ? text + "s" : text) / kMillisecond;
   } catch (const Error&) {
-    throw Error(Code::bad_argument, "SEALANT_RECONNECT_TIMEOUT is \"" + printable(text, 80) +
+    throw Error(Code::bad_argument, std::string(name) + " is \"" + printable(text, 80) +
                                         "\". Give a time such as 500ms, 60s or 5m.");
   }
 }
@@ -69,13 +69,30 @@ void print_timings(const Outcome& outcome) {
 Client::Client(ClientOptions options)
     : options_(std::move(options)), default_priority_(default_priority()) {
   if (options_.name.empty()) options_.name = program_invocation_short_name;
-  if (!options_.reconnect_timeout_ms) options_.reconnect_timeout_ms = reconnect_timeout_ms();
+  if (!options_.reconnect_timeout_ms) {
+    options_.reconnect_timeout_ms = timeout_ms("SEALANT_RECONNECT_TIMEOUT", kDefaultReconnectMs);
+  }
+  if (!options_.connect_timeout_ms) {
+    options_.connect_timeout_ms = timeout_ms("SEALANT_CONNECT_TIMEOUT", 0);
+  }
 }
 
 void Client::connect() {
-  if (connection_) return;
-  const std::string runtime_dir = find_runtime_dir(options_.runtime_dir);
-  connection_.emplace(runtime_dir, options_.name, [this, runtime_dir] { tick(runtime_dir); });
+  const std::uint64_t start_ns = monotonic_ns();
+  while (!connection_) {
+    try {
+      const std::string runtime_dir = find_runtime_dir(options_.runtime_dir);
+      connection_.emplace(runtime_dir, options_.name, [this, runtime_dir] { tick(runtime_dir); });
+    } catch (const Error& error) {
+      const std::uint64_t waited_ms = (monotonic_ns() - start_ns) / kMillisecond;
+      if (error.code() != Code::no_agent || agent_seen_ ||
+          waited_ms >= *options_.connect_timeout_ms)
+        throw;
+      progress_.waits_for = "the agent to start";
+      if (observer_) observer_(progress_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
   agent_seen_ = true;
 }
 
@@ -147,17 +164,34 @@ Outcome Client::prove(const Job& given, Observer observer) {
     if (!partition.s) partition.s = witness::random_scalar();
   }
   const NamedSrs srs = name_srs(job.srs);
+  return run_job(start_ns, job.deadline_ms, job.partitions.size(), std::move(observer),
+                 [&](Connection& connection, JobState& state, std::uint64_t deadline_ms) {
+                   return attempt_job(connection, state, job, srs, options_.threads, deadline_ms);
+                 });
+}
 
+Outcome Client::prove_vanilla(const VanillaJob& job, Observer observer) {
+  const std::uint64_t start_ns = monotonic_ns();
+  if (!job.proofs) throw Error(Code::bad_argument, "A vanilla job needs its vanilla proofs.");
+  std::optional<NamedSrs> srs;
+  if (!job.srs.empty()) srs = name_srs(job.srs);
+  return run_job(start_ns, job.deadline_ms, 0, std::move(observer),
+                 [&](Connection& connection, JobState& state, std::uint64_t deadline_ms) {
+                   return attempt_job(connection, state, job, srs, deadline_ms);
+                 });
+}
+
+Outcome Client::run_job(std::uint64_t start_ns, std::uint64_t deadline_ms, std::size_t partitions,
+                        Observer observer, const Attempt& attempt) {
   progress_ = {};
   observer_ = std::move(observer);
   const auto forget = [](Observer* held) { *held = {}; };
   const std::unique_ptr<Observer, decltype(forget)> observed(&observer_);
-  JobState state{
-      job, srs, options_.threads, std::vector<bool>(job.partitions.size()), {}, progress_, [this] {
-        if (observer_) observer_(progress_);
-      }};
+  JobState state{{}, {}, progress_, [this] {
+                   if (observer_) observer_(progress_);
+                 }};
+  state.expect(partitions);
   Outcome& outcome = state.outcome;
-  outcome.proofs.resize(job.partitions.size());
   std::uint64_t first_try_ns = 0;
   persist([&](Connection& connection) {
     const std::uint64_t try_ns = monotonic_ns();
@@ -169,11 +203,15 @@ Outcome Client::prove(const Job& given, Observer observer) {
       ++outcome.reconnects;
     }
     // Zero means none, so a deadline that has passed stays one millisecond away.
-    const std::uint64_t spent_ms =
-        std::min((try_ns - start_ns) / kMillisecond, job.deadline_ms - 1);
-    const std::uint64_t deadline_ms = job.deadline_ms == 0 ? 0 : job.deadline_ms - spent_ms;
-    for (const PhaseTime& phase : attempt_job(connection, state, deadline_ms)) {
-      outcome.phases.push_back({printable(phase.name), phase.duration_ns});
+    const std::uint64_t spent_ms = std::min((try_ns - start_ns) / kMillisecond, deadline_ms - 1);
+    try {
+      for (const PhaseTime& phase :
+           attempt(connection, state, deadline_ms == 0 ? 0 : deadline_ms - spent_ms)) {
+        outcome.phases.push_back({printable(phase.name), phase.duration_ns});
+      }
+    } catch (const Error& error) {
+      // With every proof in hand, only the timings are lost.
+      if (error.code() != Code::connection_lost || !state.complete()) throw;
     }
     outcome.socket_bytes = connection.bytes_moved() - bytes_before;
   });
@@ -191,12 +229,13 @@ Outcome Client::prove(const Job& given, Observer observer) {
 
 void Client::preload(const std::string& srs, bool wait) {
   const NamedSrs named = name_srs(srs);
-  persist([&](Connection& agent) { agent.call<Done>(Preload{named.ref, wait}, named.descriptor); });
+  persist(
+      [&](Connection& agent) { agent.call<Done>(Preload{named.ref, wait}, named.descriptors()); });
 }
 
 void Client::evict(const std::string& srs) {
   const NamedSrs named = name_srs(srs);
-  persist([&](Connection& agent) { agent.call<Done>(Evict{named.ref}, named.descriptor); });
+  persist([&](Connection& agent) { agent.call<Done>(Evict{named.ref}, named.descriptors()); });
 }
 
 }  // namespace sealant::ipc

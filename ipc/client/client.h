@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -21,6 +22,9 @@ struct ClientOptions {
   /// 60 s.
   std::optional<std::uint64_t> reconnect_timeout_ms;
   unsigned threads = 0;  ///< That write a witness; zero takes one a core.
+  /// How long to wait for an agent that this client has never met. Unset: SEALANT_CONNECT_TIMEOUT,
+  /// else not at all.
+  std::optional<std::uint64_t> connect_timeout_ms;
 };
 
 struct Partition {
@@ -35,6 +39,17 @@ struct Job {
   std::vector<Partition> partitions;
   Priority priority = Priority::infer;  ///< `infer` gives way to SEALANT_PRIORITY.
   std::uint64_t deadline_ms = 0;
+};
+
+/// A proof whose witnesses the agent makes. Its class follows from its kind.
+struct VanillaJob {
+  filecoin::Statement statement;
+  std::shared_ptr<const Fd> proofs;  ///< From make_sealed_file().
+  std::string srs;                   ///< See name_srs(). Empty: the agent finds it by proof type.
+  std::uint64_t deadline_ms = 0;
+  /// For every partition; random where unset.
+  std::optional<witness::Scalar> r;
+  std::optional<witness::Scalar> s;
 };
 
 struct Proof {
@@ -61,7 +76,11 @@ struct Outcome {
 struct JobProgress {
   std::size_t proved = 0;
   std::string waits_for;
+  std::size_t partitions = 0;  ///< Zero until the agent has counted a vanilla job's.
+  std::uint64_t job_id = 0;    ///< Zero until the agent has opened it. A restart changes it.
 };
+
+struct JobState;
 
 /// Runs one call at a time, on a connection that it makes when needed and keeps.
 class Client {
@@ -75,17 +94,25 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client() = default;
 
-  /// Throws no_agent at once if there is none. Once an agent has answered, calls wait for its
-  /// return.
+  /// Throws no_agent if none answers within the connect time-out. Once an agent has answered, calls
+  /// wait for its return.
   void connect();
 
   /// After a restart of the agent, it submits the partitions that are not yet proved.
   Outcome prove(const Job& job, Observer observer = {});
+  Outcome prove_vanilla(const VanillaJob& job, Observer observer = {});
 
   void preload(const std::string& srs, bool wait);
   void evict(const std::string& srs);
 
  private:
+  using Attempt =
+      std::function<std::vector<PhaseTime>(Connection&, JobState&, std::uint64_t deadline_ms)>;
+
+  /// Repeats `attempt` over the agent's restarts, and accounts for the time since `start_ns`.
+  Outcome run_job(std::uint64_t start_ns, std::uint64_t deadline_ms, std::size_t partitions,
+                  Observer observer, const Attempt& attempt);
+
   /// Runs `attempt` until it ends for another reason than the agent's absence.
   void persist(const std::function<void(Connection&)>& attempt);
 

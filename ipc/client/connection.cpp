@@ -44,11 +44,10 @@ Connection::Connection(const std::string& runtime_dir, const std::string& client
   }
 }
 
-std::uint64_t Connection::send(Body body, const Fd& descriptor) {
+std::uint64_t Connection::send(Body body, const std::vector<int>& descriptors) {
   const Packet packet{++last_request_id_, std::move(body)};
-  const int fd = descriptor.get();
   try {
-    while (!channel_.try_send(packet, {&fd, descriptor ? 1U : 0U})) {
+    while (!channel_.try_send(packet, descriptors)) {
       // The agent may be unable to read until this side has.
       while (auto received = channel_.try_receive()) inbox_.push_back(std::move(*received));
       tick_();
@@ -62,20 +61,25 @@ std::uint64_t Connection::send(Body body, const Fd& descriptor) {
 }
 
 Received Connection::receive() {
-  while (inbox_.empty()) {
-    if (auto received = channel_.try_receive()) {
-      inbox_.push_back(std::move(*received));
-    } else {
-      tick_();
-      channel_.wait(Channel::Ready::to_receive, kTickMs);
+  std::vector<std::uint64_t> faulty;
+  for (;;) {
+    while (inbox_.empty()) {
+      if (auto received = channel_.try_receive()) {
+        inbox_.push_back(std::move(*received));
+      } else {
+        tick_();
+        channel_.wait(Channel::Ready::to_receive, kTickMs);
+      }
     }
+    Received received = std::move(inbox_.front());
+    inbox_.pop_front();
+    if (const auto* failure = std::get_if<Failure>(&received.packet.body)) {
+      throw Error(failure->code, printable(failure->message, 4096), std::move(faulty));
+    }
+    const auto* more = std::get_if<FaultySectors>(&received.packet.body);
+    if (more == nullptr) return received;
+    faulty.insert(faulty.end(), more->sectors.begin(), more->sectors.end());
   }
-  Received received = std::move(inbox_.front());
-  inbox_.pop_front();
-  if (const auto* failure = std::get_if<Failure>(&received.packet.body)) {
-    throw Error(failure->code, printable(failure->message, 4096));
-  }
-  return received;
 }
 
 }  // namespace sealant::ipc

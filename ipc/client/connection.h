@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "ipc/control/channel.h"
 
@@ -14,6 +15,10 @@ namespace sealant::ipc {
 struct NamedSrs {
   SrsRef ref;
   Fd descriptor;
+
+  [[nodiscard]] std::vector<int> descriptors() const {
+    return descriptor ? std::vector{descriptor.get()} : std::vector<int>{};
+  }
 };
 
 /// Opens `srs` if it has a slash. A bare name is left for the agent to find in its params folder.
@@ -31,15 +36,15 @@ class Connection {
   [[nodiscard]] std::uint64_t bytes_moved() const { return channel_.bytes_moved(); }
 
   /// Returns the request's id.
-  std::uint64_t send(Body body, const Fd& descriptor = {});
-  /// The next packet. A Failure is thrown, as an Error with its code.
+  std::uint64_t send(Body body, const std::vector<int>& descriptors = {});
+  /// The next packet. A Failure is thrown, as an Error with its code and any faulty sectors.
   Received receive();
 
   /// Sends a request and returns its answer. Packets that answer nothing go to `notice`.
   template <class Answer>
-  Answer call(Body body, const Fd& descriptor = {},
+  Answer call(Body body, const std::vector<int>& descriptors = {},
               const std::function<void(const Body&)>& notice = {}) {
-    const std::uint64_t request_id = send(std::move(body), descriptor);
+    const std::uint64_t request_id = send(std::move(body), descriptors);
     for (;;) {
       const Packet packet = receive().packet;
       const auto* answer = std::get_if<Answer>(&packet.body);

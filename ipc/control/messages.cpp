@@ -44,7 +44,24 @@ auto put(Builder& b, const OpenJob& m) {
   return wire::CreateOpenJob(b, put(b, m.srs), m.partitions, put(m.priority), m.deadline_ms);
 }
 auto put(Builder& b, const JobOpened& m) {
-  return wire::CreateJobOpened(b, m.job_id, put(m.priority));
+  return wire::CreateJobOpened(b, m.job_id, put(m.priority), m.partitions);
+}
+auto put(Builder& b, const std::optional<filecoin::Bytes32>& bytes) {
+  return bytes ? b.CreateVector(bytes->data(), bytes->size()) : 0;
+}
+auto put(Builder& b, const OpenVanillaJob& m) {
+  const filecoin::Statement& claim = m.statement;
+  const wire::Scalar r = put(m.r.value_or(witness::Scalar{}));
+  const wire::Scalar s = put(m.s.value_or(witness::Scalar{}));
+  return wire::CreateOpenVanillaJob(
+      b, static_cast<wire::ProofKind>(claim.kind), claim.registered_proof,
+      m.srs ? put(b, *m.srs) : 0, m.deadline_ms, put(b, claim.prover_id), claim.sector,
+      put(b, claim.randomness), claim.first_partition, put(b, claim.comm_r_old),
+      put(b, claim.comm_r_new), put(b, claim.comm_d_new), b.CreateVector(m.proved),
+      m.r ? &r : nullptr, m.s ? &s : nullptr);
+}
+auto put(Builder& b, const FaultySectors& m) {
+  return wire::CreateFaultySectors(b, m.job_id, b.CreateVector(m.sectors));
 }
 auto put(Builder& b, const RequestLease& m) {
   return wire::CreateRequestLease(b, m.job_id, m.segments);
@@ -107,11 +124,41 @@ witness::Scalar get(const wire::Scalar* value) {
 
 SrsRef get(const wire::SrsRef* srs) { return {get(need(srs, "SRS").name()), srs->by_descriptor()}; }
 
+filecoin::Kind get(wire::ProofKind kind) {
+  if (kind == wire::ProofKind::unspecified) throw malformed("lacks its kind of proof");
+  if (kind > wire::ProofKind::MAX) throw too_new("kind of proof", static_cast<unsigned>(kind));
+  return static_cast<filecoin::Kind>(kind);
+}
+
 template <std::size_t kBytes>
-std::array<std::uint8_t, kBytes> get_bytes(const flatbuffers::Vector<std::uint8_t>* bytes) {
-  if (need(bytes, "proof").size() != kBytes) throw malformed("has a proof of the wrong length");
+std::array<std::uint8_t, kBytes> get_bytes(const flatbuffers::Vector<std::uint8_t>* bytes,
+                                           const char* what = "proof") {
+  if (need(bytes, what).size() != kBytes) {
+    throw malformed(std::string("has a ") + what + " of the wrong length");
+  }
   std::array<std::uint8_t, kBytes> out{};
   std::copy_n(bytes->data(), kBytes, out.begin());
+  return out;
+}
+
+std::optional<filecoin::Bytes32> get_public(const flatbuffers::Vector<std::uint8_t>* bytes) {
+  if (bytes == nullptr) return std::nullopt;
+  return get_bytes<32>(bytes, "public value");
+}
+
+template <class Field>
+auto get_optional(const Field* field) -> std::optional<decltype(get(field))> {
+  if (field == nullptr) return std::nullopt;
+  return get(field);
+}
+
+/// The verifier does not check the alignment of a list's elements, so they are copied as bytes.
+template <class Number>
+std::vector<Number> get_list(const flatbuffers::Vector<Number>* list) {
+  if (list == nullptr) return {};
+  std::vector<Number> out(list->size());
+  std::copy_n(list->Data(), out.size() * sizeof(Number),
+              reinterpret_cast<std::uint8_t*>(out.data()));
   return out;
 }
 
@@ -125,18 +172,31 @@ Body get(const wire::Evict& m) { return Evict{get(m.srs())}; }
 Body get(const wire::OpenJob& m) {
   return OpenJob{get(m.srs()), m.partitions(), get(m.priority()), m.deadline_ms()};
 }
-Body get(const wire::JobOpened& m) { return JobOpened{m.job_id(), get(m.priority())}; }
+Body get(const wire::JobOpened& m) {
+  return JobOpened{m.job_id(), get(m.priority()), m.partitions()};
+}
+Body get(const wire::OpenVanillaJob& m) {
+  return OpenVanillaJob{
+      {get(m.kind()), m.registered_proof(), get_public(m.prover_id()), m.sector(),
+       get_public(m.randomness()), m.first_partition(), get_public(m.comm_r_old()),
+       get_public(m.comm_r_new()), get_public(m.comm_d_new())},
+      get_optional(m.srs()),
+      m.deadline_ms(),
+      get_list(m.proved()),
+      get_optional(m.r()),
+      get_optional(m.s())};
+}
+Body get(const wire::FaultySectors& m) { return FaultySectors{m.job_id(), get_list(m.sectors())}; }
 Body get(const wire::RequestLease& m) { return RequestLease{m.job_id(), m.segments()}; }
 Body get(const wire::LeaseGranted& m) {
   return LeaseGranted{m.lease_id(), m.total(), m.first(), m.count()};
 }
 Body get(const wire::ReleaseLease& m) { return ReleaseLease{m.lease_id()}; }
 Body get(const wire::SubmitPartition& m) {
-  const auto& used = need(m.used_bytes(), "used_bytes");
   return SubmitPartition{m.job_id(),
                          m.partition(),
                          m.lease_id(),
-                         {used.data(), used.data() + used.size()},
+                         get_list(&need(m.used_bytes(), "used_bytes")),
                          {m.rows(), m.inputs(), m.aux()},
                          get(m.r()),
                          get(m.s())};
@@ -182,9 +242,13 @@ std::string_view name(const Body& body) { return wire::EnumNameBody(type_of(body
 
 std::size_t descriptor_count(const Body& body) {
   if (const auto* grant = std::get_if<LeaseGranted>(&body)) return grant->count;
+  if (const auto* open = std::get_if<OpenVanillaJob>(&body)) {
+    return open->srs && open->srs->by_descriptor ? 2 : 1;
+  }
   return std::visit(
       [](const auto& message) -> std::size_t {
-        if constexpr (requires { message.srs; }) return message.srs.by_descriptor ? 1 : 0;
+        if constexpr (requires { message.srs.by_descriptor; })
+          return message.srs.by_descriptor ? 1 : 0;
         return 0;
       },
       body);
@@ -212,7 +276,8 @@ Packet decode(std::span<const std::byte> bytes) {
           get_body<wire::Hello, wire::Welcome, wire::Preload, wire::Evict, wire::OpenJob,
                    wire::JobOpened, wire::RequestLease, wire::LeaseGranted, wire::ReleaseLease,
                    wire::SubmitPartition, wire::Waiting, wire::PartitionProved, wire::JobResult,
-                   wire::Cancel, wire::Drain, wire::Done, wire::Failure>(packet)};
+                   wire::Cancel, wire::Drain, wire::Done, wire::Failure, wire::OpenVanillaJob,
+                   wire::FaultySectors>(packet)};
 }
 
 }  // namespace sealant::ipc

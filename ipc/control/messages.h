@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include "ipc/error.h"
 #include "ipc/priority.h"
+#include "ipc/statement.h"
 #include "ipc/witness/format.h"
 
 namespace sealant::ipc {
@@ -20,6 +22,7 @@ inline constexpr std::uint32_t kProtocolVersion = 1;
 inline constexpr std::size_t kMaxPacketBytes = std::size_t{64} << 10;
 /// A lease of more segments takes several LeaseGranted packets.
 inline constexpr std::size_t kMaxPacketDescriptors = 64;
+inline constexpr std::uint32_t kMaxPartitions = 4096;
 
 struct Hello {
   std::uint32_t protocol_version = kProtocolVersion;
@@ -57,6 +60,23 @@ struct OpenJob {
 struct JobOpened {
   std::uint64_t job_id = 0;
   Priority priority = Priority::bulk;
+  std::uint32_t partitions = 0;
+};
+
+struct OpenVanillaJob {
+  filecoin::Statement statement;
+  std::optional<SrsRef> srs;
+  std::uint64_t deadline_ms = 0;
+  std::vector<std::uint32_t> proved;
+  std::optional<witness::Scalar> r;
+  std::optional<witness::Scalar> s;
+};
+
+struct FaultySectors {
+  static constexpr std::size_t kMostInPacket = 4096;
+
+  std::uint64_t job_id = 0;
+  std::vector<std::uint64_t> sectors;
 };
 
 struct RequestLease {
@@ -126,7 +146,7 @@ struct Failure {
 /// In the order of the schema's union.
 using Body = std::variant<Hello, Welcome, Preload, Evict, OpenJob, JobOpened, RequestLease,
                           LeaseGranted, ReleaseLease, SubmitPartition, Waiting, PartitionProved,
-                          JobResult, Cancel, Drain, Done, Failure>;
+                          JobResult, Cancel, Drain, Done, Failure, OpenVanillaJob, FaultySectors>;
 
 struct Packet {
   std::uint64_t request_id = 0;

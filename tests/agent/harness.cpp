@@ -234,7 +234,7 @@ void ManualJob::open(const ipc::Job& job) {
   const auto opened = connection.call<ipc::JobOpened>(
       ipc::OpenJob{srs.ref, static_cast<std::uint32_t>(job.partitions.size()), job.priority,
                    job.deadline_ms},
-      srs.descriptor);
+      srs.descriptors());
   id = opened.job_id;
   priority = opened.priority;
 }

@@ -11,13 +11,13 @@ namespace {
 using Watch = std::function<void(const queue::Snapshot&)>;
 
 /// Returns when the agent has answered, and shows `watch` its state meanwhile.
-void request(const Globals& globals, const ipc::Body& body, const ipc::Fd& descriptor = {},
-             const Watch& watch = {}) {
+void request(const Globals& globals, const ipc::Body& body,
+             const std::vector<int>& descriptors = {}, const Watch& watch = {}) {
   AgentWatch agent(globals);
   ipc::Connection connection(agent.runtime_dir(), "sealant", [&] {
     if (const queue::Snapshot* now = agent.poll(); now != nullptr && watch) watch(*now);
   });
-  connection.call<ipc::Done>(body, descriptor);
+  connection.call<ipc::Done>(body, descriptors);
 }
 
 Exit done(const Globals& globals, const Json& json, const std::string& line) {
@@ -39,7 +39,7 @@ Exit preload(const SrsArguments& args, const Globals& globals) {
   const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
   {
     Progress progress("Loading");
-    request(globals, ipc::Preload{srs.ref, !args.no_wait}, srs.descriptor,
+    request(globals, ipc::Preload{srs.ref, !args.no_wait}, srs.descriptors(),
             [&](const queue::Snapshot& now) {
               const auto loading = std::ranges::find(now.srs, "loading", &queue::Srs::state);
               if (loading == now.srs.end()) return;
@@ -54,7 +54,7 @@ Exit preload(const SrsArguments& args, const Globals& globals) {
 
 Exit evict(const SrsArguments& args, const Globals& globals) {
   const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
-  request(globals, ipc::Evict{srs.ref}, srs.descriptor);
+  request(globals, ipc::Evict{srs.ref}, srs.descriptors());
   return done(globals, Json::object({{"srs", srs.ref.name}, {"state", "evicted"}}),
               printable(srs.ref.name) + " leaves memory as soon as no job uses it.");
 }

@@ -68,6 +68,7 @@ Exit exit_code(Code code) {
     case Code::witness_malformed:
     case Code::value_not_in_field:
     case Code::malformed_input:
+    case Code::vanilla_invalid:
       return Exit::unusable;
     default:
       return Exit::no;

@@ -41,7 +41,8 @@ enum {
   SEALANT_NO_DEVICE = 23,
   SEALANT_FALLBACK_REFUSED = 24,
   SEALANT_MALFORMED_INPUT = 25,
-  SEALANT_IN_USE = 26
+  SEALANT_IN_USE = 26,
+  SEALANT_VANILLA_INVALID = 27
 };
 
 /* "no_agent" and so on; "ok" for zero. */
@@ -69,7 +70,8 @@ typedef struct sealant_options {
 
 typedef struct sealant_client sealant_client;
 
-/* Connects. `options` may be null. */
+/* Connects, waiting for an agent as long as SEALANT_CONNECT_TIMEOUT says: by default, not at all.
+ * `options` may be null. */
 sealant_code sealant_open(const sealant_options* options, sealant_client** client);
 void sealant_close(sealant_client* client);
 
@@ -147,6 +149,54 @@ typedef struct sealant_result {
 /* Returns when every partition is proved. Their memory must not change meanwhile. */
 sealant_code sealant_prove(sealant_client* client, const sealant_job* job, sealant_result** result);
 void sealant_result_free(sealant_result* result);
+
+enum {
+  SEALANT_KIND_POREP = 1,
+  SEALANT_KIND_SNAP = 2,
+  SEALANT_KIND_WINDOW = 3,
+  SEALANT_KIND_WINNING = 4
+};
+
+typedef struct sealant_bytes {
+  const void* data;
+  size_t size;
+} sealant_bytes;
+
+/* One of Filecoin's proofs. The agent makes its witnesses. */
+typedef struct sealant_vanilla_job {
+  size_t struct_size;
+  uint64_t kind;
+  /* The chain's RegisteredSealProof, RegisteredUpdateProof or RegisteredPoStProof. */
+  uint64_t registered_proof;
+  /* As filecoin-ffi returns them: one commit-phase-1 output, bare or wrapped; or one proof for each
+   * of SnapDeals' partitions, or for each of a PoSt's sectors. */
+  const sealant_bytes* vanilla_proofs;
+  size_t vanilla_proof_count;
+
+  /* The public values have 32 bytes each, or are null. With the first two, a PoRep's replica id is
+   * checked. */
+  const uint8_t* prover_id;
+  const uint64_t* sector;
+  const uint8_t* randomness; /* Of a PoSt. */
+  uint64_t first_partition;  /* Of a WindowPoSt. */
+  const uint8_t* comm_r_old; /* These three, of a SnapDeals update. */
+  const uint8_t* comm_r_new;
+  const uint8_t* comm_d_new;
+
+  const char* srs;         /* Null: the agent finds it by proof type. */
+  const sealant_scalar* r; /* For every partition. Null: random. */
+  const sealant_scalar* s;
+  uint64_t deadline_ms;      /* From now; zero for none. */
+  sealant_progress progress; /* May be null. */
+  void* context;
+} sealant_vanilla_job;
+
+/* The proof for the chain is the compressed proofs, back to back. A non-interactive PoRep's are not
+ * aggregated. */
+sealant_code sealant_prove_vanilla(sealant_client* client, const sealant_vanilla_job* job,
+                                   sealant_result** result);
+/* Every sector whose vanilla proof did not hold, if that was this thread's last failure. */
+const uint64_t* sealant_last_faulty_sectors(size_t* count);
 
 #ifdef __cplusplus
 }

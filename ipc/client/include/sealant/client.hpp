@@ -3,6 +3,7 @@
 
 #include <sealant/client.h>
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace sealant::client {
@@ -22,15 +24,22 @@ using Proof = sealant_proof;
 
 class Error : public std::runtime_error {
  public:
-  Error(sealant_code code, const char* message) : std::runtime_error(message), code_(code) {}
+  Error(sealant_code code, const char* message, std::vector<std::uint64_t> faulty_sectors = {})
+      : std::runtime_error(message), code_(code), faulty_sectors_(std::move(faulty_sectors)) {}
   [[nodiscard]] sealant_code code() const { return code_; }
+  /// Of a PoSt: every sector whose vanilla proof does not hold.
+  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const { return faulty_sectors_; }
 
  private:
   sealant_code code_;
+  std::vector<std::uint64_t> faulty_sectors_;
 };
 
 inline void check(sealant_code code) {
-  if (code != SEALANT_OK) throw Error(code, sealant_last_error());
+  if (code == SEALANT_OK) return;
+  std::size_t count = 0;
+  const std::uint64_t* sectors = sealant_last_faulty_sectors(&count);
+  throw Error(code, sealant_last_error(), {sectors, sectors + count});
 }
 
 inline Scalar scalar(std::uint64_t value) {
@@ -50,13 +59,38 @@ struct Partition : sealant_partition {
 
 enum class Priority : std::uint8_t { infer, bulk, window_post, winning_post };
 
+/// If it throws, the job is cancelled and the call throws the same.
+using ProgressHandler = std::function<void(std::size_t proved, std::string_view waits_for)>;
+
 struct Job {
   std::string srs;
   std::vector<Partition> partitions;
   Priority priority = Priority::infer;
   std::chrono::milliseconds deadline{};  ///< From now; zero for none.
-  /// If it throws, the job is cancelled and prove() throws the same.
-  std::function<void(std::size_t proved, std::string_view waits_for)> progress;
+  ProgressHandler progress;
+};
+
+enum class Kind : std::uint8_t { porep = 1, snap, window, winning };
+
+using Bytes32 = std::array<std::uint8_t, 32>;
+
+/// The members are those of sealant_vanilla_job.
+struct VanillaJob {
+  Kind kind = Kind::porep;
+  std::uint32_t registered_proof = 0;
+  std::vector<std::string_view> vanilla_proofs;
+  std::optional<Bytes32> prover_id;
+  std::optional<std::uint64_t> sector;
+  std::optional<Bytes32> randomness;
+  std::uint32_t first_partition = 0;
+  std::optional<Bytes32> comm_r_old;
+  std::optional<Bytes32> comm_r_new;
+  std::optional<Bytes32> comm_d_new;
+  std::string srs;
+  std::optional<Scalar> r;
+  std::optional<Scalar> s;
+  std::chrono::milliseconds deadline{};
+  ProgressHandler progress;
 };
 
 struct Phase {
@@ -97,7 +131,7 @@ class Client {
   void evict(const std::string& srs) { check(sealant_evict(client_.get(), srs.c_str())); }
 
   Result prove(const Job& job) {
-    Call call{job, nullptr};
+    Call call{job.progress, nullptr};
     const std::vector<sealant_partition> partitions(job.partitions.begin(), job.partitions.end());
     const sealant_job plain{sizeof plain,
                             job.srs.c_str(),
@@ -107,20 +141,37 @@ class Client {
                             static_cast<std::uint64_t>(job.deadline.count()),
                             job.progress ? &Call::report : nullptr,
                             &call};
-    sealant_result* raw = nullptr;
-    const sealant_code code = sealant_prove(client_.get(), &plain, &raw);
-    const std::unique_ptr<sealant_result, Free> owner(raw);
-    if (call.failure) std::rethrow_exception(call.failure);
-    check(code);
-    Result result{raw->job_id,
-                  {raw->proofs, raw->proofs + raw->proof_count},
-                  {},
-                  std::chrono::nanoseconds(raw->wall_ns)};
-    for (std::size_t i = 0; i < raw->phase_count; ++i) {
-      result.phases.push_back(
-          {raw->phases[i].name, std::chrono::nanoseconds(raw->phases[i].duration_ns)});
+    return call.run(sealant_prove, client_.get(), plain);
+  }
+
+  Result prove_vanilla(const VanillaJob& job) {
+    Call call{job.progress, nullptr};
+    std::vector<sealant_bytes> proofs;
+    proofs.reserve(job.vanilla_proofs.size());
+    for (const std::string_view proof : job.vanilla_proofs) {
+      proofs.push_back({proof.data(), proof.size()});
     }
-    return result;
+    const auto address = [](const auto& value) { return value ? &*value : nullptr; };
+    const auto bytes = [](const auto& value) { return value ? value->data() : nullptr; };
+    const sealant_vanilla_job plain{sizeof plain,
+                                    static_cast<std::uint64_t>(job.kind),
+                                    job.registered_proof,
+                                    proofs.data(),
+                                    proofs.size(),
+                                    bytes(job.prover_id),
+                                    address(job.sector),
+                                    bytes(job.randomness),
+                                    job.first_partition,
+                                    bytes(job.comm_r_old),
+                                    bytes(job.comm_r_new),
+                                    bytes(job.comm_d_new),
+                                    job.srs.c_str(),
+                                    address(job.r),
+                                    address(job.s),
+                                    static_cast<std::uint64_t>(job.deadline.count()),
+                                    job.progress ? &Call::report : nullptr,
+                                    &call};
+    return call.run(sealant_prove_vanilla, client_.get(), plain);
   }
 
  private:
@@ -131,17 +182,35 @@ class Client {
 
   /// Carries an exception around the C frames.
   struct Call {
-    const Job& job;
+    const ProgressHandler& progress;
     std::exception_ptr failure;
 
     static int report(void* context, std::size_t proved, const char* waits_for) {
       Call& call = *static_cast<Call*>(context);
       try {
-        call.job.progress(proved, waits_for);
+        call.progress(proved, waits_for);
       } catch (...) {
         call.failure = std::current_exception();
       }
       return call.failure ? 1 : 0;
+    }
+
+    template <class Function, class PlainJob>
+    Result run(Function prove, sealant_client* client, const PlainJob& job) {
+      sealant_result* raw = nullptr;
+      const sealant_code code = prove(client, &job, &raw);
+      const std::unique_ptr<sealant_result, Free> owner(raw);
+      if (failure) std::rethrow_exception(failure);
+      check(code);
+      Result result{raw->job_id,
+                    {raw->proofs, raw->proofs + raw->proof_count},
+                    {},
+                    std::chrono::nanoseconds(raw->wall_ns)};
+      for (std::size_t i = 0; i < raw->phase_count; ++i) {
+        result.phases.push_back(
+            {raw->phases[i].name, std::chrono::nanoseconds(raw->phases[i].duration_ns)});
+      }
+      return result;
     }
   };
 
