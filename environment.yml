@@ -15,10 +15,13 @@ dependencies:
   - ftxui=6.1
   - libblst=0.3.16
   - libboost-headers=1.91
+  - libgrpc=1.83
   - libsodium=1.0.22
   - liburing=2.14
   - nlohmann_json=3.12
   - prometheus-cpp=1.3
+  - simdjson=4.6
+  - simdutf=8.2
   - spdlog=1.17
   - tbb-devel=2023.1
   - tomlplusplus=3.3

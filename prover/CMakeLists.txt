@@ -8,3 +8,5 @@ sealant_library(sealant_prover
     setup/scalar_file.cpp setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
   PUBLIC sealant_io sealant_witness PkgConfig::blst
   PRIVATE TBB::tbb Threads::Threads)
+
+add_subdirectory(filecoin)
