@@ -32,7 +32,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
-pkg_check_modules(blst REQUIRED IMPORTED_TARGET blst)
+include(tools/cmake/blst.cmake)
 if(SEALANT_CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)

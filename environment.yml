@@ -13,7 +13,7 @@ dependencies:
   - cli11=2.7
   - flatbuffers=25.12
   - ftxui=6.1
-  - libblst=0.3.16
+  - libblst-headers=0.3.16
   - libboost-headers=1.91
   - libgrpc=1.83
   - libsodium=1.0.22
@@ -33,6 +33,7 @@ dependencies:
   - cuda-cudart-static=12.9  # cuda
   - cuda-driver-dev=12.9  # cuda
   - rust=1.95  # rust
+  - go-nocgo=1.26  # go
   - curl=8  # test
   - jq=1.8  # test
   - prometheus=2.34  # test

@@ -54,7 +54,8 @@ check "  and says so" said "could not be installed"
 rm "$SCRATCH/offline" "$SCRATCH/served/micromamba"
 check "the next try needs no second download" run build
 check "  and installs the compiler" installed "^create .* --channel conda-forge gxx_linux-64=14 "
-check "  but no CUDA, Rust or linter" not installed "cuda\|rust\|clang"
+check "  and Rust, where there is none" installed " rust="
+check "  but no CUDA, Go or linter" not installed "cuda\|go-\|clang"
 check "a second build works" run build
 check "  and installs nothing" not installed .
 
@@ -65,8 +66,8 @@ check "  and installs nothing" not installed .
 check "a machine with GPUs builds" run build
 check "  with CUDA" installed "^install .* cuda-nvcc"
 check "  for its cards" grep -q "preset cuda -DCMAKE_CUDA_ARCHITECTURES=86;89 " "$SCRATCH/calls"
-run test rust || true
-check "Rust is installed where there is none" installed " rust="
+run test -R gateway || true
+check "Go is installed where there is none" installed " go-nocgo="
 
 check "a wrong SEALANT_CUDA is refused" not run SEALANT_CUDA=maybe build
 check "  with the choices" said "ON or OFF"

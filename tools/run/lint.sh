@@ -35,11 +35,17 @@ lint_cpp() {
     clang-tidy -p "$BUILD/lint" --quiet --extra-arg=-Wno-everything
 }
 
+lint_go() {
+  gofmt -l "$@" | sed 's/$/ is not formatted: run gofmt -w/' | { ! grep .; } || return
+  [[ " $*" != *" tests/gateway/"* ]] || go -C tests/gateway vet ./... || return
+  [[ " $*" != *" tests/ffi/"* ]] || tests/ffi/run lint
+}
+
 task_lint() {
-  local list file formatted=() compiled=() shell=() rust=() failed=()
+  local list file formatted=() compiled=() shell=() rust=() go=() failed=()
   list=$(files_to_lint "$@") || exit
   cd "$ROOT" || exit
-  prepare lint rust
+  prepare lint go
   write_host_commands
   while read -r file; do
     [[ -f $file ]] || continue
@@ -52,6 +58,7 @@ task_lint() {
         ;;
       *.c | *.h | *.hpp | *.cuh) formatted+=("$file") ;;
       *.rs | */Cargo.toml) rust+=("$file") ;;
+      *.go) go+=("$file") ;;
       *) if is_shell "$file"; then shell+=("$file"); fi ;;
     esac
   done <<<"$list"
@@ -65,6 +72,7 @@ task_lint() {
   check clang-format ${#formatted[@]} clang-format --dry-run --Werror "${formatted[@]}"
   check shellcheck ${#shell[@]} shellcheck "${shell[@]}"
   check "rustfmt and clippy" ${#rust[@]} tests/rust/run lint
+  check "gofmt and go vet" ${#go[@]} lint_go "${go[@]}"
   check clang-tidy ${#compiled[@]} lint_cpp "${compiled[@]}"
   if ((${#failed[@]} > 0)); then
     say "Failed: ${failed[*]}"

@@ -27,7 +27,7 @@ choose_cuda() {
 # prepare [PURPOSE...]: the toolchain, with CUDA if it is wanted, and a configured build folder.
 prepare() {
   choose_cuda
-  local options=(--preset cpu) purposes=("$@")
+  local options=(--preset cpu) purposes=(rust "$@") # cargo fetches blst.
   if [[ $SEALANT_CUDA == ON ]]; then
     options=(--preset cuda "-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS")
     purposes+=(cuda)
@@ -80,7 +80,7 @@ run_sanitized() {
   # GPU kernels in loops on the host would take hours.
   ((${#selection[@]} > 0)) || selection=(-E '^Emulated-')
   BUILD=$ROOT/build-$1 SEALANT_CUDA=OFF SANITIZERS=$2
-  prepare test
+  prepare test go
   reports=$BUILD/reports
   rm -rf "$reports" && mkdir -m 1777 "$reports"
   export {A,UB,T}SAN_OPTIONS="halt_on_error=1:log_path='$reports/process'"
@@ -94,30 +94,30 @@ task_test() {
   cd "$ROOT" || exit
   case ${1:-} in
     "")
-      prepare test rust
+      prepare test go
       run_ctest
       say "Running the Rust tests"
       tests/rust/run
       ;;
     -*)
-      prepare test
+      prepare test go
       run_ctest "$@"
       ;;
     rust)
-      prepare rust
+      prepare
       compile_programs
       tests/rust/run "${@:2}"
       ;;
     filecoin)
       # Filecoin's crates need nvcc to build, even where they will prove on the CPU.
-      prepare rust cuda
+      prepare cuda test go
       compile_programs
       tests/rust/run "$@"
       ;;
     asan) run_sanitized "$1" address,undefined "${@:2}" ;;
     tsan) run_sanitized "$1" thread "${@:2}" ;;
     package)
-      task_package rust
+      task_package test
       tests/package/run "$BUILD" "${@:2}"
       ;;
     *) die "there are no tests called \"$1\". Choose rust, filecoin, asan, tsan or package, or -R PATTERN." ;;
@@ -127,7 +127,7 @@ task_test() {
 task_bench() {
   # The peer has only a GPU back end, and a bundle is made for a machine with a GPU.
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
-  prepare rust cuda
+  prepare cuda go
   compile_programs
   exec "$ROOT/tools/bench/run" "$@"
 }

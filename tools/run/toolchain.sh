@@ -4,6 +4,7 @@
 MICROMAMBA_URL=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64
 MICROMAMBA_SHA256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
 OLDEST_RUST_MINOR=85
+OLDEST_GO_MINOR=25
 
 download() {
   local url=$1 file=$2
@@ -55,6 +56,10 @@ has_usable_rust() {
   [[ " $* " != *" lint "* ]] || { cargo clippy --version && cargo fmt --version; } &>/dev/null
 }
 
+has_usable_go() {
+  [[ $(go version 2>/dev/null) =~ \ go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= OLDEST_GO_MINOR))
+}
+
 # install_packages HOME PACKAGE...: makes HOME/env hold them. HOME/installed lists what it has, and
 # is written last, so that an interrupted install is done again.
 install_packages() (
@@ -102,6 +107,7 @@ use_toolchain() {
   # Compiler flags cannot carry such a path.
   [[ $home != *[[:space:],:]* ]] || home=${XDG_CACHE_HOME:-$HOME/.cache}/sealant
   if has_usable_rust "$@"; then purposes=("${purposes[@]/#rust/}"); fi
+  if has_usable_go; then purposes=("${purposes[@]/#go/}"); fi
   mapfile -t packages < <(packages_for "${purposes[@]}")
   install_packages "$home" "${packages[@]}"
   activate "$home/env"
