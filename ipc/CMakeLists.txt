@@ -6,8 +6,8 @@ find_package(flatbuffers REQUIRED)
 
 # The error type, text and the witness encoding: all that the prover may use of this folder.
 sealant_library(sealant_witness
-  EXPOSE ipc/error.h ipc/json.h ipc/statement.h ipc/system.h ipc/text.h ipc/units.h ipc/utf8.h
-         ipc/witness
+  EXPOSE ipc/defaults.h ipc/error.h ipc/json.h ipc/statement.h ipc/system.h ipc/text.h ipc/units.h
+         ipc/utf8.h ipc/witness
   SOURCES error.cpp json.cpp statement.cpp system.cpp text.cpp units.cpp witness/file.cpp
           witness/scalar.cpp witness/view.cpp witness/writer.cpp
   PUBLIC Threads::Threads
@@ -21,7 +21,7 @@ add_custom_command(
 
 # Control messages and segments: what both ends of a connection need.
 sealant_library(sealant_control
-  EXPOSE ipc/control ipc/defaults.h ipc/priority.h ipc/queue/layout.h ipc/runtime_dir.h
+  EXPOSE ipc/control ipc/priority.h ipc/queue/layout.h ipc/runtime_dir.h
          ipc/sealed_file.h ipc/segment.h
   SOURCES control/channel.cpp control/messages.cpp control_generated.h priority.cpp runtime_dir.cpp
           sealed_file.cpp segment.cpp

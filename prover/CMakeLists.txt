@@ -4,8 +4,9 @@ sealant_library(sealant_prover
     field.cpp formats.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp partition.cpp
     srs.cpp srs_builder.cpp values.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
-    setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/output_file.cpp setup/points.cpp
-    setup/scalar_file.cpp setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
+    setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/output_file.cpp
+    setup/params_file.cpp setup/points.cpp setup/polynomials.cpp setup/scalar_file.cpp
+    setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
   PUBLIC sealant_io sealant_witness PkgConfig::blst
   PRIVATE TBB::tbb Threads::Threads)
 

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
 #include <vector>
@@ -38,6 +39,18 @@ void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& task) {
   parallel_for(divide_up(count, grain),
                [&](std::size_t i) { task(i * grain, std::min(count, (i + 1) * grain)); });
+}
+
+void with_urgency(Urgency urgency, const std::function<void()>& work) {
+#ifdef __SANITIZE_THREAD__
+  static_cast<void>(urgency);
+  work();
+#else
+  using Priority = tbb::task_arena::priority;
+  constexpr std::array kPriorities = {Priority::low, Priority::normal, Priority::high};
+  tbb::task_arena(tbb::task_arena::automatic, 1, kPriorities.at(std::size_t(urgency)))
+      .execute(work);
+#endif
 }
 
 }  // namespace sealant::prover

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 namespace sealant::prover {
@@ -16,6 +17,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
 /// Cuts the indices below `count` into ranges of `grain`, and calls `task(begin, end)` for each.
 void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& task);
+
+enum class Urgency : std::uint8_t { background, normal, high };
+
+/// Runs `work` on this thread. The shared threads take the tasks of its parallel calls before those
+/// of less urgent work, as soon as they finish the ones they have. Other callers are `normal`.
+void with_urgency(Urgency urgency, const std::function<void()>& work);
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
   return (count + unit - 1) / unit;

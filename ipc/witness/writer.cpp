@@ -79,6 +79,16 @@ std::uint32_t classify(std::span<const Scalar> values, std::uint64_t* words) {
   return static_cast<std::uint32_t>(escapes);
 }
 
+/// Two to a byte, with their padding.
+void pack_codes(std::span<const std::int8_t> codes, std::byte* out) {
+  const std::size_t pairs = codes.size() / 2;
+  for (std::size_t i = 0; i < pairs; ++i) {
+    out[i] = static_cast<std::byte>((codes[2 * i] & 15) | ((codes[(2 * i) + 1] & 15) << 4));
+  }
+  std::fill(out + pairs, out + code_bytes(std::uint32_t(codes.size())), std::byte{0});
+  if (codes.size() % 2 != 0) out[pairs] = static_cast<std::byte>(codes.back() & 15);
+}
+
 std::size_t block_bytes(const BlockHeader& header) {
   return sizeof header + payload_bytes(header.encoding, header.count, header.escapes);
 }
@@ -234,6 +244,25 @@ void Writer::append(Vector vector, std::uint32_t first, std::span<const Scalar> 
   }
 }
 
+void Writer::append_codes(Vector vector, std::uint32_t first, std::span<const std::int8_t> codes,
+                          std::span<const Scalar> escapes) {
+  while (!codes.empty()) {
+    const auto part = codes.first(std::min<std::size_t>(block_values_, codes.size()));
+    const auto count = static_cast<std::uint32_t>(part.size());
+    const auto used = static_cast<std::uint32_t>(
+        count == codes.size() ? escapes.size() : std::ranges::count(part, kEscapeCode));
+    const BlockHeader header{kBlockMagic, vector, Encoding::packed, 0, first, count, used, {}};
+    store(block_bytes(header), [&](std::byte* out) {
+      out = put(header, out);
+      pack_codes(part, out);
+      std::ranges::copy(std::as_bytes(escapes.first(used)), out + code_bytes(count));
+    });
+    first += count;
+    codes = codes.subspan(count);
+    escapes = escapes.subspan(used);
+  }
+}
+
 void Writer::append_bits(Vector vector, std::uint32_t first, std::uint32_t count,
                          std::span<const std::uint64_t> words) {
   for (std::size_t at = 0; at < count; at += block_values_) {
@@ -328,8 +357,8 @@ void ExtentWriter::store(std::size_t bytes, const Fill& fill) {
   fill(out);
 }
 
-std::uint64_t ExtentWriter::extents_needed() const {
-  return extents_for(total_bytes_, extent_bytes_, largest_block_bytes_);
+std::uint64_t ExtentWriter::extents_needed(std::uint64_t more_bytes) const {
+  return extents_for(total_bytes_ + more_bytes, extent_bytes_, largest_block_bytes_);
 }
 
 std::uint64_t estimate_extents(const Source& source, std::size_t extent_bytes) {

@@ -43,6 +43,10 @@ class Writer {
 
   /// `values` are those of `vector` from index `first` on.
   void append(Vector vector, std::uint32_t first, std::span<const Scalar> values);
+  /// The same for values that are classified already: a byte each, from -7 to 7, or kEscapeCode for
+  /// the next of `escapes`.
+  void append_codes(Vector vector, std::uint32_t first, std::span<const std::int8_t> codes,
+                    std::span<const Scalar> escapes);
   /// `count` density bits. `first` is a multiple of 64, and is the lowest bit of `words[0]`.
   void append_bits(Vector vector, std::uint32_t first, std::uint32_t count,
                    std::span<const std::uint64_t> words);
@@ -76,8 +80,9 @@ class ExtentWriter : public Writer {
   [[nodiscard]] bool overflowed() const { return overflowed_; }
   /// Of all blocks, whether they fitted or not.
   [[nodiscard]] std::uint64_t total_bytes() const { return total_bytes_; }
-  /// How many extents hold those blocks in whatever order they come.
-  [[nodiscard]] std::uint64_t extents_needed() const;
+  /// How many extents hold those blocks in whatever order they come, and `more_bytes` of blocks
+  /// that are no larger.
+  [[nodiscard]] std::uint64_t extents_needed(std::uint64_t more_bytes = 0) const;
   [[nodiscard]] const std::vector<std::uint32_t>& used_bytes() const { return used_bytes_; }
 
  private:

@@ -19,6 +19,12 @@ inline constexpr unsigned kDrgParents = 6;
 inline constexpr unsigned kParents = kDrgParents + 8;
 /// A label hashes its parents' labels over and over, up to this many.
 inline constexpr unsigned kLabelInputs = 37;
+/// Layers count from 1. The first has only DRG parents. Expander parents are in the layer before.
+constexpr unsigned parents_in_layer(unsigned layer) { return layer == 1 ? kDrgParents : kParents; }
+constexpr unsigned parent_layer(unsigned layer, std::size_t parent) {
+  return parent < kDrgParents ? layer : layer - 1;
+}
+
 inline constexpr unsigned kWindowChallenges = 10;
 inline constexpr unsigned kWinningChallenges = 66;
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <stop_token>
+#include <vector>
 
 #include "ipc/statement.h"
 #include "ipc/witness/format.h"
@@ -36,11 +37,13 @@ std::uint64_t extents_of(const Circuit& circuit, std::size_t extent_bytes);
 class Generator {
  public:
   /// Reads the proofs, derives their challenges, and checks every path and label. kVanillaPadding
-  /// readable bytes follow `vanilla`, which is not needed afterwards. Throws as checked_type() does,
-  /// or limit_exceeded, malformed_input, vanilla_invalid (with a PoSt's faulty sectors), or
+  /// readable bytes follow `vanilla`, which is not needed afterwards. Throws as checked_type()
+  /// does, or limit_exceeded, malformed_input, vanilla_invalid (with a PoSt's faulty sectors), or
   /// cancelled after a request to `stop`.
   Generator(const Statement& statement, std::span<const std::byte> vanilla,
             const std::stop_token& stop = {});
+  /// The same for bytes that no padding follows yet.
+  static Generator of(const Statement& statement, std::vector<std::byte> vanilla);
   Generator(Generator&&) noexcept;
   Generator& operator=(Generator&&) noexcept;
   ~Generator();

@@ -73,4 +73,23 @@ void OutputFile::write_to_descriptor(std::uint64_t offset, std::span<const std::
   }
 }
 
+NewFile::NewFile(std::string path)
+    : path_(std::move(path)),
+      partial_(std::format("{}.partial-{}", path_, getpid())),
+      fd_(ipc::open_file(partial_, O_RDWR | O_CREAT | O_EXCL, 0666)) {}
+
+NewFile::~NewFile() { unlink(partial_.c_str()); }
+
+void NewFile::finish() const {
+  if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
+    throw ipc::system_error("Cannot write " + printable(path_));
+  }
+}
+
+void write_small_file(const std::string& path, std::span<const std::byte> bytes) {
+  const NewFile file(path);
+  OutputFile(file.fd(), printable(path), bytes.size()).write(0, bytes);
+  file.finish();
+}
+
 }  // namespace sealant::prover::setup

@@ -28,4 +28,24 @@ class OutputFile {
   ipc::Mapping mapping_;
 };
 
+/// A file that takes its name only once it is whole.
+class NewFile {
+ public:
+  explicit NewFile(std::string path);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  void finish() const;
+
+ private:
+  std::string path_;
+  std::string partial_;
+  ipc::Fd fd_;
+};
+
+/// Through a NewFile.
+void write_small_file(const std::string& path, std::span<const std::byte> bytes);
+
 }  // namespace sealant::prover::setup

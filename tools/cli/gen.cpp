@@ -1,10 +1,8 @@
 // `sealant gen`: test parameters and witnesses with the shape of one of Filecoin's circuits.
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <bit>
 #include <charconv>
-#include <cstdio>
 #include <filesystem>
 #include <format>
 #include <memory>
@@ -42,37 +40,6 @@ struct Arguments {
 
   bool operator==(const Arguments&) const = default;
 };
-
-/// A file that takes its name only once it is whole.
-class NewFile {
- public:
-  explicit NewFile(std::string path)
-      : path_(std::move(path)),
-        partial_(std::format("{}.partial-{}", path_, getpid())),
-        fd_(ipc::open_file(partial_, O_RDWR | O_CREAT | O_EXCL, 0666)) {}
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile() { unlink(partial_.c_str()); }
-
-  [[nodiscard]] int fd() const { return fd_.get(); }
-
-  void finish() const {
-    if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
-      throw ipc::system_error("Cannot write " + printable(path_));
-    }
-  }
-
- private:
-  std::string path_;
-  std::string partial_;
-  ipc::Fd fd_;
-};
-
-void write_small_file(const std::string& path, std::span<const std::byte> bytes) {
-  const NewFile file(path);
-  setup::OutputFile(file.fd(), printable(path), bytes.size()).write(0, bytes);
-  file.finish();
-}
 
 /// A number, with an optional prefix or suffix as people type them: "2^20", "1.5%".
 template <class Number>
@@ -190,7 +157,7 @@ class Generation {
     refuse_to_lose(path);
     const auto platform = choose_platform(args_.backend);
     const std::uint64_t start_ns = ipc::monotonic_ns();
-    const NewFile params(path);
+    const setup::NewFile params(path);
     {
       Progress bar("Making the SRS");
       const auto progress = [&](std::uint64_t done, std::uint64_t total) {
@@ -200,12 +167,12 @@ class Generation {
       setup::write_params(source, *platform, params.fd(), printable(path), {.progress = progress});
     }
     params.finish();
-    write_small_file(vk_path, prover::with_srs_errors([&] {
-                       const io::File file(params.fd(), printable(path));
-                       std::vector<std::byte> key(io::read_key_layout(file).end());
-                       file.read(0, key);
-                       return key;
-                     }));
+    setup::write_small_file(vk_path, prover::with_srs_errors([&] {
+                              const io::File file(params.fd(), printable(path));
+                              std::vector<std::byte> key(io::read_key_layout(file).end());
+                              file.read(0, key);
+                              return key;
+                            }));
     say_written(path, start_ns,
                 std::format(" ({}), and its .vk. {}", platform->name(),
                             styled("INSECURE: anyone can forge proofs for it.", Style::warning)));
@@ -231,7 +198,7 @@ class Generation {
     const std::uint64_t bytes = writer.finish();
     const std::vector<prover::Fr> inputs = circuit.inputs(seed);
     const std::string text = prover::format_inputs(std::span(inputs).subspan(1));
-    write_small_file(inputs_path, std::as_bytes(std::span(text)));
+    setup::write_small_file(inputs_path, std::as_bytes(std::span(text)));
     say_written(path, start_ns, ", and its .inputs");
     return Json::object({{"seed", seed},
                          {"witness", path},

@@ -1,0 +1,203 @@
+#include "prover/filecoin/testing/test_parameters.h"
+
+#include <algorithm>
+#include <bit>
+#include <format>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "ipc/defaults.h"
+#include "ipc/text.h"
+#include "prover/filecoin/circuits/circuit.h"
+#include "prover/filecoin/plan.h"
+#include "prover/filecoin/system/structure.h"
+#include "prover/parallel.h"
+#include "prover/setup/emitter.h"
+#include "prover/setup/output_file.h"
+#include "prover/setup/params_file.h"
+#include "prover/setup/polynomials.h"
+#include "prover/values.h"
+
+namespace sealant::filecoin {
+namespace {
+
+namespace setup = prover::setup;
+using setup::Column;
+
+/// Those of the Rust client's test set-up, so that both write the same file.
+setup::Secrets test_secrets() {
+  const auto secret = [](std::uint64_t divisor) { return prover::inverse(element(divisor)); };
+  return {secret(101), secret(103), secret(107), secret(109), secret(113)};
+}
+
+prover::SrsSizes srs_sizes(const CircuitCounts& counts) {
+  return {counts.inputs, std::bit_ceil(counts.rows) - 1, counts.aux, counts.inputs + counts.a_aux,
+          counts.b_inputs + counts.b_aux};
+}
+
+/// Weighs the rows of one stretch of a circuit into their variables' columns.
+class ColumnSink : public RowSink {
+ public:
+  /// `own` is for the stretch's aux variables.
+  ColumnSink(const setup::Polynomials& polynomials, witness::Shape before, std::span<Column> own)
+      : polynomials_(polynomials), row_(before.rows), first_aux_(before.aux), own_(own) {}
+
+  void take(const std::array<std::span<const Term>, 3>& sides) override {
+    if (next_ == weights_.size()) {
+      polynomials_.lagrange_values(row_, weights_);
+      next_ = 0;
+    }
+    const Fr& weight = weights_[next_++];
+    ++row_;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      for (const auto& [variable, coefficient] : sides[side]) {
+        const bool is_own = variable - first_aux_ < own_.size();
+        Column& column = is_own                    ? own_[variable - first_aux_]
+                         : variable == kLeadingOne ? of_one
+                                                   : others[variable];
+        column[side] = column[side] + (coefficient == kOne ? weight : coefficient * weight);
+      }
+    }
+  }
+
+  Column of_one{};
+  std::unordered_map<std::uint32_t, Column> others;  ///< Inputs, and the head's variables.
+
+ private:
+  const setup::Polynomials& polynomials_;
+  std::size_t row_;
+  std::uint32_t first_aux_;
+  std::span<Column> own_;
+  std::array<Fr, 1024> weights_{};
+  std::size_t next_ = weights_.size();
+};
+
+class Setup {
+ public:
+  Setup(const Plan& plan, const prover::SrsSizes& sizes, prover::Platform& platform,
+        const prover::Progress& progress, const setup::PointSink& sink)
+      : plan_(plan),
+        polynomials_(sizes, test_secrets()),
+        emitter_(sizes, platform, progress, sink),
+        inputs_(sizes.ic),
+        head_(plan.head.aux) {}
+
+  prover::VerifyingKey run(const auto& circuit) {
+    polynomials_.emit_h(emitter_);
+    ColumnSink head_sink(polynomials_, {}, head_);
+    Structure of_head(head_sink, {.inputs = 1});
+    const auto head = circuit.head(of_head);
+    merge(head_sink);
+
+    // Enough units at once for every thread, and for a long call to the platform.
+    const std::size_t batch = std::min(
+        plan_.units, std::max<std::size_t>(prover::thread_count(), (1 << 23) / plan_.unit.aux));
+    const prover::HostMemory memory(batch * plan_.unit.aux * sizeof(Column));
+    for (std::size_t first = 0; first < plan_.units; first += batch) {
+      const std::size_t count = std::min(batch, plan_.units - first);
+      const auto columns = memory.as<Column>().first(count * plan_.unit.aux);
+      prover::parallel_for(count, [&](std::size_t i) {
+        const auto own = columns.subspan(i * plan_.unit.aux, plan_.unit.aux);
+        std::ranges::fill(own, Column{});
+        ColumnSink sink(polynomials_, plan_.before(first + i), own);
+        Structure structure(sink, plan_.before(first + i));
+        circuit.unit(structure, head, first + i);
+        merge(sink);
+      });
+      emit_aux(plan_.before(first).aux, columns);
+    }
+    emit_aux(0, head_);
+    return polynomials_.emit_inputs(emitter_, plan_.shape().rows, inputs_, plan_.b_input);
+  }
+
+ private:
+  void merge(ColumnSink& sink) {
+    sink.others[kLeadingOne] = sink.of_one;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [variable, more] : sink.others) {
+      setup::add(variable < kInputFlag ? head_[variable] : inputs_[variable - kInputFlag], more);
+    }
+  }
+
+  void emit_aux(std::size_t first, std::span<const Column> columns) {
+    polynomials_.emit_aux(emitter_, first, columns, {plan_.a_aux, plan_.b_input, plan_.b_aux});
+  }
+
+  const Plan& plan_;
+  setup::Polynomials polynomials_;
+  setup::Emitter emitter_;
+  std::mutex mutex_;
+  std::vector<Column> inputs_;
+  std::vector<Column> head_;
+};
+
+/// Aggregates the 13 partitions of a small non-interactive PoRep: the powers of two secrets in both
+/// groups, each list after its length.
+std::vector<std::byte> aggregation_key() {
+  constexpr std::uint8_t kPowers = 32;
+  std::vector<std::byte> key;
+  const auto append_lists = [&](auto generator, auto multiply, auto compress) {
+    for (const Fr& secret : {test_secrets().alpha, test_secrets().beta}) {
+      key.insert(key.end(), {{}, {}, {}, std::byte{kPowers}});
+      auto point = generator;
+      for (unsigned i = 0; i < kPowers; ++i) {
+        constexpr std::size_t kBytes = sizeof point / 3;
+        key.resize(key.size() + kBytes);
+        compress(reinterpret_cast<std::uint8_t*>(&key[key.size() - kBytes]), &point);
+        multiply(&point, &point, bytes_of(secret).data(), 255);
+      }
+    }
+  };
+  append_lists(*blst_p1_generator(), blst_p1_mult, blst_p1_compress);
+  append_lists(*blst_p2_generator(), blst_p2_mult, blst_p2_compress);
+  return key;
+}
+
+}  // namespace
+
+std::filesystem::path write_test_parameters(const Circuit& circuit, prover::Platform& platform,
+                                            const std::filesystem::path& folder,
+                                            const prover::Progress& progress) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::weakly_canonical(folder / "file", error) ==
+      fs::weakly_canonical(fs::path(ipc::kFilecoinParamsDir) / "file", error)) {
+    throw Error(Code::bad_argument,
+                std::format("{} is Filecoin's own folder, and test parameters have the names of "
+                            "real ones. Choose another.",
+                            folder.string()));
+  }
+  if (fs::create_directories(folder, error); error) {
+    throw Error(Code::io_failed, std::format("Cannot make the folder {}: {}. Choose another.",
+                                             folder.string(), error.message()));
+  }
+  const auto is_missing = [&](const fs::path& file) {
+    return !fs::exists(fs::symlink_status(file, error));
+  };
+  if (const fs::path key = folder / "v28-fil-inner-product-v1.srs"; is_missing(key)) {
+    setup::write_small_file(key, aggregation_key());
+  }
+  fs::path path = folder / circuit.file_name();
+  if (!is_missing(path)) return path;
+
+  const Plan& plan = plan_of(circuit);
+  const prover::SrsSizes sizes = srs_sizes(plan.counts());
+  const auto generate = [&](const setup::PointSink& sink) {
+    prover::VerifyingKey key;
+    visit_circuit(circuit, blank_proofs(circuit), 0, [&](const auto& blank) {
+      key = Setup(plan, sizes, platform, progress, sink).run(blank);
+    });
+    return key;
+  };
+  const setup::NewFile params(path);
+  setup::write_small_file(
+      fs::path(path).replace_extension("vk"),
+      setup::write_params_file(sizes, params.fd(), printable(path.string()), generate));
+  params.finish();
+  return path;
+}
+
+}  // namespace sealant::filecoin

@@ -1,0 +1,21 @@
+// Checks vanilla proofs against their public values, before any of them is proved.
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "ipc/statement.h"
+#include "prover/filecoin/vanilla/proofs.h"
+
+namespace sealant::filecoin {
+
+/// For each partition, with the leading one.
+using PublicInputs = std::vector<std::vector<Fr>>;
+
+/// Returns the inputs that a verifier derives from the public values: a proof that passes the
+/// pairing check with them passes the chain's. Throws vanilla_invalid, with the first place that
+/// does not hold and all of a PoSt's faulty sectors; or cancelled.
+PublicInputs check(const ProofType& type, const Statement& statement, const VanillaProofs& proofs,
+                   const std::stop_token& stop);
+
+}  // namespace sealant::filecoin

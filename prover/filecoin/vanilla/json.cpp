@@ -1,0 +1,150 @@
+#include "prover/filecoin/vanilla/json.h"
+
+#include <simdutf.h>
+
+#include <format>
+#include <utility>
+
+#include "prover/filecoin/generator.h"
+
+namespace sealant::filecoin::json {
+namespace {
+
+static_assert(kVanillaPadding >= simdjson::SIMDJSON_PADDING);
+
+std::string cause_of(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY:
+      return "is empty";
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+    case simdjson::UNCLOSED_STRING:
+      return "is cut short";
+    case simdjson::INCORRECT_TYPE:
+    case simdjson::SCALAR_DOCUMENT_AS_VALUE:
+      return "holds a value of the wrong type";
+    case simdjson::UTF8_ERROR:
+      return "is not UTF-8 text";
+    default:
+      return "is not valid JSON";
+  }
+}
+
+/// Runs `read`, and puts `step` in front of the place of a fault.
+void at_step(auto step, auto read) {
+  try {
+    read();
+  } catch (Fault& fault) {
+    fault.place = step() + fault.place;
+    throw;
+  } catch (const simdjson::simdjson_error& error) {
+    throw Fault{.cause = cause_of(error.error()), .place = step()};
+  }
+}
+
+}  // namespace
+
+void read_fields(Value object, std::initializer_list<Field> fields) {
+  std::uint32_t seen = 0;
+  for (simdjson::ondemand::field member : object.get_object()) {
+    for (std::uint32_t bit = 1; const Field& field : fields) {
+      if (member.key().unsafe_is_equal(field.name)) {
+        at_step([&] { return "." + std::string(field.name); },
+                [&] {
+                  if (member.value().is_null()) return;
+                  if ((seen & bit) != 0) throw Fault{"is there twice"};
+                  seen |= bit;
+                  field.read(member.value());
+                });
+        break;
+      }
+      bit <<= 1;
+    }
+  }
+  for (const Field& field : fields) {
+    if (field.required && (seen & 1) == 0) throw Fault{std::format("lacks {}", field.name)};
+    seen >>= 1;
+  }
+}
+
+void read_items(Value list, const std::function<void(std::size_t, Value)>& read) {
+  std::size_t index = 0;
+  for (auto item : list.get_array()) {
+    at_step([&] { return std::format("[{}]", index); }, [&] { read(index, item.value()); });
+    ++index;
+  }
+}
+
+void read_items(Value list, std::size_t count,
+                const std::function<void(std::size_t, Value)>& read) {
+  std::size_t found = 0;
+  read_items(list, [&](std::size_t index, Value item) {
+    if (++found > count) throw Fault{std::format("is past the {} items expected", count)};
+    read(index, item);
+  });
+  if (found < count) throw Fault{std::format("has {} items, and should have {}", found, count)};
+}
+
+Bytes32 read_bytes(Value list) {
+  Bytes32 bytes;
+  std::size_t count = 0;
+  for (const std::uint64_t number : list.get_array()) {
+    if (number > 255) throw Fault{std::format("holds {}, which is no byte", number)};
+    if (count == bytes.size()) throw Fault{"has more than 32 bytes"};
+    bytes[count++] = static_cast<std::uint8_t>(number);
+  }
+  if (count < bytes.size()) throw Fault{std::format("has {} bytes, and should have 32", count)};
+  return bytes;
+}
+
+Fr read_element(Value list) {
+  const std::optional<Fr> value = element_of(read_bytes(list));
+  if (!value) throw Fault{"is not an element of the field", Code::vanilla_invalid};
+  return *value;
+}
+
+void read_base64(Value text, std::vector<std::byte>& out) {
+  const std::string_view digits = text.get_string();
+  const std::size_t start = out.size();
+  out.resize(start + simdutf::maximal_binary_length_from_base64(digits.data(), digits.size()) +
+             kVanillaPadding);
+  const simdutf::result result =
+      simdutf::base64_to_binary(digits.data(), digits.size(), reinterpret_cast<char*>(&out[start]));
+  if (result.is_err()) throw Fault{std::format("is not base64, from character {}", result.count)};
+  out.resize(start + result.count);
+}
+
+Document::Document(std::span<const std::byte> text, std::string what) : what_(std::move(what)) {
+  const auto* start = reinterpret_cast<const char*>(text.data());
+  const auto error =
+      text.empty()
+          ? simdjson::EMPTY
+          : parser_.iterate(start, text.size(), text.size() + kVanillaPadding).get(document_);
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error != simdjson::SUCCESS) {
+    throw Error(Code::malformed_input,
+                std::format("{} {}. Expected a JSON object, in UTF-8.", what_, cause_of(error)));
+  }
+}
+
+void Document::read_fields(std::initializer_list<Field> fields) {
+  try {
+    at_step([] { return std::string(); },
+            [&] {
+              document_.rewind();
+              if (document_.type() != simdjson::ondemand::json_type::object) {
+                throw Fault{"is not a JSON object"};
+              }
+              // Only the document's own call checks that it ends as it starts.
+              document_.get_object().value();
+              document_.rewind();
+              json::read_fields(document_.get_value(), fields);
+              if (!document_.at_end()) throw Fault{"goes on after its end"};
+            });
+  } catch (const Fault& fault) {
+    const std::string subject =
+        fault.place.empty() ? what_ : std::format("{}'s {}", what_, fault.place.substr(1));
+    throw Error(fault.code, std::format("{} {}. Make it or copy it again.", subject, fault.cause));
+  }
+}
+
+}  // namespace sealant::filecoin::json

@@ -1,0 +1,64 @@
+// Reads JSON of a known layout in one pass, with simdjson. Errors name the place, as in
+// `vanilla_proofs[0][1].leaf`. Nothing here recurses on the input's nesting.
+#pragma once
+
+#include <simdjson.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ipc/error.h"
+#include "prover/filecoin/hash/scalars.h"
+
+namespace sealant::filecoin::json {
+
+using Value = simdjson::ondemand::value;
+
+/// Thrown while reading. `cause` completes a sentence about the place: "is not a list".
+struct Fault {
+  std::string cause;
+  Code code = Code::malformed_input;
+  std::string place;
+};
+
+struct Field {
+  std::string_view name;
+  std::function<void(Value)> read;
+  bool required = true;
+};
+
+/// In any order. Other fields, and nulls, are passed over.
+void read_fields(Value object, std::initializer_list<Field> fields);
+/// Any number of items.
+void read_items(Value list, const std::function<void(std::size_t, Value)>& read);
+/// Exactly `count` items.
+void read_items(Value list, std::size_t count, const std::function<void(std::size_t, Value)>& read);
+
+/// A list of 32 numbers.
+Bytes32 read_bytes(Value list);
+Fr read_element(Value list);
+/// Appends the bytes of a string in base64.
+void read_base64(Value text, std::vector<std::byte>& out);
+
+/// A text whose top is an object. kVanillaPadding readable bytes follow it.
+class Document {
+ public:
+  /// `what` names it in errors.
+  Document(std::span<const std::byte> text, std::string what);
+
+  /// From the start, each time. Throws an Error with the Fault's code.
+  void read_fields(std::initializer_list<Field> fields);
+
+ private:
+  std::string what_;
+  simdjson::ondemand::parser parser_;
+  simdjson::ondemand::document document_;
+};
+
+}  // namespace sealant::filecoin::json
