@@ -14,6 +14,9 @@ add_executable(sealant
   cli/doctor.cpp
   cli/export.cpp
   cli/filecoin.cpp
+  cli/filecoin_input.cpp
+  cli/filecoin_prove.cpp
+  cli/filecoin_report.cpp
   cli/gen.cpp
   cli/help.cpp
   cli/inspect.cpp
@@ -25,6 +28,7 @@ add_executable(sealant
   cli/parser.cpp
   cli/prove.cpp
   cli/prove_report.cpp
+  cli/repetition.cpp
   cli/status.cpp
   cli/top.cpp
   cli/top_history.cpp
@@ -32,7 +36,7 @@ add_executable(sealant
 sealant_expose(sealant tools/cli)
 sealant_warnings(sealant)
 target_link_libraries(sealant PRIVATE
-  sealant_client_core sealant_cuda sealant_doctor sealant_io sealant_metrics sealant_version CLI11::CLI11 ftxui::component)
+  sealant_client_core sealant_cuda sealant_doctor sealant_filecoin sealant_io sealant_metrics sealant_version CLI11::CLI11 ftxui::component)
 
 # The commands only call the libraries and print, so optimising them would only slow the build.
 target_compile_options(sealant PRIVATE -O0)

@@ -25,6 +25,8 @@ Command drain_command();
 Command doctor_command();
 Command bench_command();
 Command filecoin_command();
+Command filecoin_prove_command();
+Command filecoin_digest_command();
 Command completion_command();
 Command manual_command();
 

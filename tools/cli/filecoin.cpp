@@ -1,42 +1,165 @@
-// `sealant filecoin`. Filecoin's circuits are Rust crates, so another program does the work.
+// `sealant filecoin`, and its commands that make test inputs.
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <format>
 #include <memory>
 
+#include "prover/filecoin/plan.h"
+#include "prover/filecoin/testing/fabricate.h"
+#include "prover/filecoin/testing/test_parameters.h"
 #include "tools/cli/child.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/filecoin_input.h"
+#include "tools/cli/filecoin_report.h"
+#include "tools/cli/help.h"
+#include "tools/cli/interrupt.h"
 #include "tools/cli/output.h"
+#include "tools/cli/platform.h"
+#include "tools/version/version.h"
 
 namespace sealant::cli {
 namespace {
 
-[[noreturn]] void hand_over(std::vector<std::string> words, const Globals& globals) {
+/// In the order of filecoin::Variant.
+const std::vector<std::string> kVariants = {"v1", "interactive", "synthetic", "non-interactive"};
+
+struct Arguments {
+  std::string kind;
+  std::string sector_size = "2KiB";
+  std::string out;
+  std::string variant = "interactive";
+  filecoin::Fabrication fabrication;
+  std::string backend = "auto";
+  std::uint32_t challenges = 18;
+  bool version = false;
+
+  [[nodiscard]] filecoin::Circuit circuit() const {
+    return {filecoin::parse_kind(kind), &filecoin::parse_sector_size(sector_size)};
+  }
+  Option size_option() {
+    return {"--sector-size", "SIZE", "2KiB, 8MiB, 512MiB, 32GiB or 64GiB", &sector_size};
+  }
+};
+
+void gen_vanilla(const Arguments& args, FilecoinReport& report) {
+  const filecoin::Circuit circuit = args.circuit();
+  auto variant = static_cast<filecoin::Variant>(std::ranges::find(kVariants, args.variant) -
+                                                kVariants.begin());
+  if (circuit.kind != filecoin::Kind::porep && variant != filecoin::Variant::v1)
+    variant = filecoin::Variant::current;
+  const filecoin::ProofType type = filecoin::proof_type(circuit, variant);
+  save(args.out, filecoin::to_vanilla_file(filecoin::fabricate(type, args.fabrication).encoded()));
+  report.add("written", args.out);
+}
+
+void gen_params(const Arguments& args, FilecoinReport& report) {
+  const filecoin::Circuit circuit = args.circuit();
+  const auto platform = choose_platform(args.backend);
+  defer_interrupts();
+  Progress bar("Making the parameters");
+  const auto progress = [&](std::uint64_t done, std::uint64_t total) {
+    bar.update(done, total);
+    return !interrupted();
+  };
+  report.add("params",
+             filecoin::write_test_parameters(circuit, *platform, args.out, progress).string());
+}
+
+void outline(const Arguments& args, FilecoinReport& report) {
+  report.add("params", args.circuit().file_name());
+  report.add_counts(filecoin::plan_of(args.circuit()).counts());
+}
+
+/// That measures Filecoin's own gadgets, which are Rust crates.
+[[noreturn]] void hand_over_synth_production(const Arguments& args, const Globals& globals) {
   const std::string program = "sealant-filecoin";
-  if (globals.json && std::ranges::count(words, "--json") == 0)
-    words.emplace(words.begin(), "--json");
-  if (!globals.runtime_dir.empty())
-    words.insert(words.begin(), {"--runtime-dir", globals.runtime_dir});
-  words.insert(words.begin(), program);
+  std::vector<std::string> words = {program, "synth-production", "--challenges",
+                                    std::to_string(args.challenges)};
+  if (globals.json) words.emplace_back("--json");
   const std::vector<char*> arguments = exec_arguments(words);
   ::execv(sibling_path(program).c_str(), arguments.data());
   ::execvp(program.c_str(), arguments.data());
   throw Error(Code::not_found,
               program +
-                  " is neither beside this program nor on PATH. In the "
-                  "source folder, run `cargo install --path ipc/rust/sealant-filecoin`.");
+                  " is neither beside this program nor on PATH. In the source folder, run "
+                  "`cargo install --path ipc/rust/sealant-filecoin`.");
 }
 
 }  // namespace
 
 Command filecoin_command() {
-  auto words = std::make_shared<std::vector<std::string>>();
+  auto args = std::make_shared<Arguments>();
+  const auto reporting = [args](void (*work)(const Arguments&, FilecoinReport&)) {
+    return [args, work](const Globals& globals) {
+      FilecoinReport report;
+      work(*args, report);
+      if (args->out != "-") report.print(globals);
+      return Exit::yes;
+    };
+  };
+  const Command vanilla = {
+      .name = "gen-vanilla",
+      .summary = "Write valid vanilla proofs of made-up sectors",
+      .description =
+          "Only the challenged paths are computed, so 32 and 64 GiB take seconds. A synthetic or "
+          "non-interactive PoRep needs the whole sector, and stops at 512 MiB. The miner is "
+          "f01000, and sectors count from 1.",
+      .options = {kind_option(&args->kind),
+                  args->size_option(),
+                  {"-o,--out", "FILE", "The file to write", &args->out, kRequired},
+                  {"--variant", "NAME", "The kind of PoRep; v1 is also the old WindowPoSt",
+                   &args->variant, false, kVariants},
+                  {"--sectors", "N", "The sectors of a WindowPoSt", &args->fabrication.sectors},
+                  {"--seed", "N", "The same seed gives the same file", &args->fabrication.seed}},
+      .examples = {"sealant filecoin gen-vanilla --type porep --out c1.json"},
+      .run = reporting(gen_vanilla)};
+  const Command params = {
+      .name = "gen-params",
+      .summary = "Write insecure test parameters, under the names of the real ones",
+      .description = "It replaces no file, and refuses Filecoin's default folder.",
+      .options = {kind_option(&args->kind),
+                  args->size_option(),
+                  {"-o,--out", "DIR", "A folder for test parameters only", &args->out, kRequired},
+                  {"--backend",
+                   "NAME",
+                   "What computes the points",
+                   &args->backend,
+                   false,
+                   {"auto", "cuda", "cpu"}}},
+      .examples = {"sealant filecoin gen-params --type porep --out test-params"},
+      .run = reporting(gen_params)};
+  const Command counts = {
+      .name = "outline",
+      .summary = "Count a circuit's rows, variables and densities",
+      .options = {kind_option(&args->kind), args->size_option()},
+      .examples = {"sealant filecoin outline --type winning --sector-size 32GiB"},
+      .run = reporting(outline)};
+  const Command production = {
+      .name = "synth-production",
+      .summary = "Time Filecoin's own gadgets on a PoRep of 11 layers",
+      .description = "It runs the optional program sealant-filecoin.",
+      .options = {{"--challenges", "N", "A 32 GiB sector has 18", &args->challenges}},
+      .examples = {"sealant filecoin synth-production --help"},
+      .run = [args](const Globals& globals) -> Exit {
+        hand_over_synth_production(*args, globals);
+      }};
+  const auto without_command = [args](const Globals& /*globals*/) {
+    if (args->version) {
+      print("sealant filecoin " + version::line());
+      return Exit::yes;
+    }
+    std::fprintf(stderr, "%s\n\n", help_text("sealant filecoin").c_str());
+    throw Error(Code::bad_argument, "Name one of these commands.");
+  };
   return {.name = "filecoin",
-          .summary = "Prove Filecoin's own circuits",
-          .description = "It runs the optional program sealant-filecoin with these arguments.",
-          .examples = {"sealant filecoin --help"},
-          .run = [words](const Globals& globals) -> Exit { hand_over(*words, globals); },
-          .passthrough = words.get()};
+          .summary = "Prove Filecoin's own circuits from vanilla proofs",
+          .options = {{"-V,--version", "", "Print the version", &args->version}},
+          .examples = {"sealant filecoin prove --help"},
+          .run = without_command,
+          .subcommands = {filecoin_prove_command(), vanilla, params, counts,
+                          filecoin_digest_command(), production}};
 }
 
 }  // namespace sealant::cli

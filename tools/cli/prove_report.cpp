@@ -118,6 +118,8 @@ Json phases_json(const std::vector<ipc::PhaseTime>& phases) {
 
 }  // namespace
 
+std::vector<ipc::PhaseTime> mean_phases(const Run& run) { return summarise(run).mean_phases; }
+
 void print_run(const Run& run) {
   const Summary summary = summarise(run);
   if (run.jobs.size() == 1) {

@@ -22,6 +22,9 @@ struct Run {
   std::optional<ipc::queue::Report> agent;  ///< After the last job, for its peak memory.
 };
 
+/// In the order in which the jobs had them.
+std::vector<ipc::PhaseTime> mean_phases(const Run& run);
+
 void print_run(const Run& run);
 void print_run_json(const Run& run);
 

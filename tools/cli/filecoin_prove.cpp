@@ -1,0 +1,269 @@
+// `sealant filecoin prove` and `digest`.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <future>
+#include <memory>
+
+#include "ipc/defaults.h"
+#include "ipc/sealed_file.h"
+#include "prover/filecoin/generator.h"
+#include "prover/filecoin/plan.h"
+#include "prover/filecoin/testing/digest.h"
+#include "prover/filecoin/testing/private_witness.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/filecoin_input.h"
+#include "tools/cli/filecoin_report.h"
+#include "tools/cli/output.h"
+#include "tools/cli/repetition.h"
+
+namespace sealant::cli {
+namespace {
+
+using filecoin::Generator;
+using witness::Vector;
+
+struct Arguments {
+  FilecoinInput input;
+  std::string params_dir;
+  std::string out;
+  Repetition repetition;
+  bool synth_only = false;
+  std::string deadline;
+  std::string r;
+  std::string s;
+  std::uint32_t partition = 0;
+};
+
+Generator read_here(const FilecoinInput& source) {
+  filecoin::VanillaInput input = source.read();
+  try {
+    return Generator::of(input.statement, std::move(input.proofs));
+  } catch (const Error& error) {
+    throw source.naming_files(error);
+  }
+}
+
+std::uint64_t cpu_ns() {
+  timespec time{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return (time.tv_sec * kSecond) + time.tv_nsec;
+}
+
+void add_census(const filecoin::Circuit& circuit, const witness::View& view,
+                FilecoinReport& report) {
+  report.add_counts(filecoin::plan_of(circuit).counts());
+  std::uint64_t bytes = 0;
+  for (const witness::Extent& extent : view.extents()) bytes += extent.size();
+  report.add("packed_mib", bytes / kMiB);
+  for (const Vector vector : {Vector::aux, Vector::a, Vector::b, Vector::c}) {
+    const auto [zeros, ones, small, full_width] = filecoin::count_values(view, vector);
+    report.add(
+        std::string("values_of_") + name(vector),
+        Json::object(
+            {{"zeros", zeros}, {"ones", ones}, {"small", small}, {"full_width", full_width}}));
+  }
+}
+
+/// The first partition is written once before the clock starts, so that its memory has its pages,
+/// as an agent's pool has.
+void synthesize_only(const Arguments& args, FilecoinReport& report) {
+  std::uint64_t start_ns = ipc::monotonic_ns();
+  const Generator generator = read_here(args.input);
+  const filecoin::Circuit& circuit = generator.type().circuit;
+  report.add("partitions", generator.partitions());
+  report.add_time("read and check", ipc::monotonic_ns() - start_ns);
+
+  const std::uint32_t count = args.repetition.count;
+  std::vector<std::unique_ptr<filecoin::PrivateWitness>> memories;
+  while (memories.size() < std::min(count, args.repetition.concurrency)) {
+    memories.push_back(std::make_unique<filecoin::PrivateWitness>(circuit));
+    const witness::View view = memories.back()->write(generator, 0);
+    if (memories.size() == 1) add_census(circuit, view, report);
+  }
+
+  start_ns = ipc::monotonic_ns();
+  const std::uint64_t cpu_start_ns = cpu_ns();
+  const auto run_share = [&](std::size_t share) {
+    for (std::size_t job = share; job < count; job += memories.size()) {
+      for (std::uint32_t k = 0; k < generator.partitions(); ++k)
+        memories[share]->write(generator, k);
+    }
+  };
+  std::vector<std::future<void>> threads(memories.size());
+  for (std::size_t i = 0; i < threads.size(); ++i)
+    threads[i] = std::async(std::launch::async, run_share, i);
+  for (std::future<void>& thread : threads) thread.get();
+  report.add_totals(count, ipc::monotonic_ns() - start_ns);
+  report.add_time("cpu for a partition",
+                  (cpu_ns() - cpu_start_ns) / count / generator.partitions());
+}
+
+/// The file in the given folder, or else in Filecoin's. Where that has none, the agent looks in its
+/// own.
+std::string params_for(const filecoin::Circuit& circuit, const std::string& given_folder) {
+  namespace fs = std::filesystem;
+  if (!given_folder.empty()) return fs::absolute(fs::path(given_folder) / circuit.file_name());
+  const char* folder = std::getenv(ipc::kFilecoinParamsVariable);
+  const fs::path path = fs::absolute(
+      fs::path(folder != nullptr ? folder : ipc::kFilecoinParamsDir) / circuit.file_name());
+  return ::access(path.c_str(), R_OK) == 0 ? path.string() : "";
+}
+
+void add_phases(const Run& run, std::uint64_t reading_ns, FilecoinReport& report) {
+  std::uint64_t synthesis_ns = 0;
+  for (const auto& [name, duration_ns] : mean_phases(run)) {
+    if (name == "reading") {
+      reading_ns += duration_ns;
+    } else if (name == "synthesis") {
+      synthesis_ns = duration_ns;
+    } else {
+      const bool own = name == "connect" || name == "reconnect" || name == "remainder";
+      report.add_time(own ? name : "agent " + name, duration_ns);
+    }
+  }
+  report.add_time("read and check", reading_ns);
+  report.add_time("synthesis", synthesis_ns);
+}
+
+/// Returns the first job's proofs.
+std::string prove_through_agent(const Arguments& args, const Globals& globals,
+                                FilecoinReport& report) {
+  const std::uint64_t start_ns = ipc::monotonic_ns();
+  ipc::VanillaJob job{
+      .deadline_ms =
+          (parse_duration("--deadline", args.deadline) + kMillisecond - 1) / kMillisecond,
+      .r = parse_blinding("-r", args.r),
+      .s = parse_blinding("-s", args.s)};
+  {
+    const filecoin::VanillaInput input = args.input.read();
+    const std::string_view bytes(reinterpret_cast<const char*>(input.proofs.data()),
+                                 input.proofs.size());
+    job.statement = input.statement;
+    job.proofs = std::make_shared<const ipc::Fd>(ipc::make_sealed_file({&bytes, 1}));
+  }
+  job.srs = params_for(filecoin::checked_type(job.statement).circuit, args.params_dir);
+  const std::uint64_t reading_ns = ipc::monotonic_ns() - start_ns;
+
+  const auto prove_once = [&](ipc::Client& client, ipc::Client::Observer observer) {
+    try {
+      return client.prove_vanilla(job, std::move(observer));
+    } catch (const Error& error) {
+      throw args.input.naming_files(error);
+    }
+  };
+  const Run run =
+      repeat_job(args.repetition, {.runtime_dir = globals.runtime_dir, .name = "sealant-filecoin"},
+                 prove_once);
+
+  const std::vector<ipc::Proof>& proofs = run.jobs[0].outcome.proofs;
+  report.add("partitions", proofs.size());
+  report.add_totals(args.repetition.count, reading_ns + run.wall_ns);
+  add_phases(run, reading_ns, report);
+  if (run.jobs.size() > 1) {
+    Json each = Json::array();
+    for (const Run::Job& done : run.jobs) each.push(seconds(reading_ns + done.outcome.wall_ns));
+    report.add("each_s", each);
+  }
+  std::string bytes;
+  for (const ipc::Proof& proof : proofs)
+    bytes.append(proof.compressed.begin(), proof.compressed.end());
+  return bytes;
+}
+
+Exit prove(const Arguments& args, const Globals& globals) {
+  args.repetition.check();
+  FilecoinReport report;
+  if (args.synth_only) {
+    if (!args.out.empty()) {
+      throw Error(Code::bad_argument,
+                  "--synth-only makes no proof for --out. Leave out one of them.");
+    }
+    synthesize_only(args, report);
+    report.print(globals);
+    return Exit::yes;
+  }
+  const std::string proof = prove_through_agent(args, globals, report);
+  const std::string hex = to_hex(proof.data(), proof.size());
+  try {
+    if (args.out.empty()) {
+      report.add("proof", hex);
+    } else {
+      save(args.out, proof);
+    }
+  } catch (const Error&) {
+    // A path that cannot be written must not cost the proof.
+    std::fprintf(stderr, "sealant: the proof is %s\n", hex.c_str());
+    throw;
+  }
+  if (args.out != "-") report.print(globals);
+  return Exit::yes;
+}
+
+Exit digest(const Arguments& args, const Globals& globals) {
+  const Generator generator = read_here(args.input);
+  if (args.partition >= generator.partitions()) {
+    throw Error(Code::bad_argument, "--partition counts from 0, and this proof has " +
+                                        std::to_string(generator.partitions()) + ".");
+  }
+  filecoin::PrivateWitness memory(generator.type().circuit);
+  FilecoinReport report;
+  for (const auto& [name, text] : filecoin::digests_of(memory.write(generator, args.partition)))
+    report.add(name, text);
+  report.print(globals);
+  return Exit::yes;
+}
+
+std::vector<Option> with_input(Arguments& args, const std::vector<Option>& more) {
+  std::vector<Option> options = args.input.options();
+  options.insert(options.end(), more.begin(), more.end());
+  return options;
+}
+
+}  // namespace
+
+Command filecoin_prove_command() {
+  auto args = std::make_shared<Arguments>();
+  return {.name = "prove",
+          .summary = "Have the agent prove a commit phase 1, or other vanilla proofs",
+          .description =
+              "It prints the verified proof in hex, and where the time went. The partitions of a "
+              "non-interactive PoRep are not aggregated.",
+          .options = with_input(
+              *args,
+              {{"--params-dir", "DIR",
+                "The parameter files (default: Filecoin's folder, else the agent's)",
+                &args->params_dir},
+               {"-o,--out", "FILE",
+                "Write the proof here, 192 bytes a partition, in place of printing it", &args->out},
+               {"--deadline", "TIME", "When the proof is due, from the job's start, as in 30s",
+                &args->deadline},
+               {"--count", "N", "Prove it so many times, and report the throughput",
+                &args->repetition.count},
+               {"--concurrency", "K", "So many of them at once", &args->repetition.concurrency},
+               {"--pause", "TIME", "Before each job, wait a random time up to this",
+                &args->repetition.pause},
+               {"--synth-only", "",
+                "Only synthesise, with no agent, and count the first partition's values",
+                &args->synth_only},
+               {"-r,--r", "NUMBER", "A fixed r, to compare proofs; it gives up zero knowledge",
+                &args->r},
+               {"-s,--s", "NUMBER", "A fixed s, likewise", &args->s}}),
+          .examples = {"sealant filecoin prove --type porep --c1 c1.json --params-dir test-params "
+                       "-o proof.bin"},
+          .run = [args](const Globals& globals) { return prove(*args, globals); }};
+}
+
+Command filecoin_digest_command() {
+  auto args = std::make_shared<Arguments>();
+  return {
+      .name = "digest",
+      .summary = "Synthesise one partition with no agent, and print a digest of each vector",
+      .options = with_input(*args, {{"--partition", "N", "Which one, from 0", &args->partition}}),
+      .examples = {"sealant filecoin digest --type porep --c1 c1.json"},
+      .run = [args](const Globals& globals) { return digest(*args, globals); }};
+}
+
+}  // namespace sealant::cli
