@@ -16,7 +16,7 @@ use storage_proofs_core::{
 };
 use storage_proofs_porep::stacked::generate_replica_id;
 
-use crate::work::{self, Work};
+use crate::work::{self, IntoWork, Work};
 
 fn prove(work: Box<dyn Work>) -> Result<Vec<u8>> {
     // One client for the process: having met an agent once, it waits through that agent's restart.
@@ -48,7 +48,8 @@ pub fn seal_commit_phase2<Tree: 'static + MerkleTreeTrait>(
     let key = porep_config.get_cache_verifying_key_path::<Tree>()?;
     ensure!(key.is_file(), "the verifying key {} is missing: fetch the parameters", key.display());
 
-    let mut output = SealCommitOutput { proof: prove(work::porep(porep_config, phase1_output)?)? };
+    let mut output =
+        SealCommitOutput { proof: prove(work::porep(porep_config, phase1_output, IntoWork)?)? };
     if porep_config.feature_enabled(ApiFeature::NonInteractivePoRep) {
         let outputs = std::slice::from_ref(&output);
         output.proof = aggregate_seal_commit_proofs::<Tree>(
@@ -87,7 +88,7 @@ pub fn generate_empty_sector_update_proof_with_vanilla<
     comm_r_new: Commitment,
     comm_d_new: Commitment,
 ) -> Result<EmptySectorUpdateProof> {
-    prove(work::snap(porep_config, vanilla_proofs, [comm_r_old, comm_r_new, comm_d_new])?)
+    prove(work::snap(porep_config, vanilla_proofs, [comm_r_old, comm_r_new, comm_d_new], IntoWork)?)
         .map(EmptySectorUpdateProof)
 }
 
@@ -108,7 +109,7 @@ pub fn generate_winning_post_with_vanilla<Tree: 'static + MerkleTreeTrait>(
     vanilla_proofs: Vec<FallbackPoStSectorProof<Tree>>,
 ) -> Result<SnarkProof> {
     let config = require_type(post_config, PoStType::Winning)?;
-    prove(work::post(config, randomness, prover_id, &vanilla_proofs, None)?)
+    prove(work::post(config, randomness, prover_id, &vanilla_proofs, None, IntoWork)?)
 }
 
 /// Proves a WindowPoSt of as many partitions as the sectors fill.
@@ -119,7 +120,7 @@ pub fn generate_window_post_with_vanilla<Tree: 'static + MerkleTreeTrait>(
     vanilla_proofs: Vec<FallbackPoStSectorProof<Tree>>,
 ) -> Result<SnarkProof> {
     let config = require_type(post_config, PoStType::Window)?;
-    prove(work::post(config, randomness, prover_id, &vanilla_proofs, None)?)
+    prove(work::post(config, randomness, prover_id, &vanilla_proofs, None, IntoWork)?)
 }
 
 /// Proves one partition of a WindowPoSt.
@@ -131,6 +132,13 @@ pub fn generate_single_window_post_with_vanilla<Tree: 'static + MerkleTreeTrait>
     partition_index: usize,
 ) -> Result<PartitionSnarkProof> {
     let config = require_type(post_config, PoStType::Window)?;
-    prove(work::post(config, randomness, prover_id, &vanilla_proofs, Some(partition_index))?)
-        .map(PartitionSnarkProof)
+    prove(work::post(
+        config,
+        randomness,
+        prover_id,
+        &vanilla_proofs,
+        Some(partition_index),
+        IntoWork,
+    )?)
+    .map(PartitionSnarkProof)
 }

@@ -12,10 +12,16 @@ use filecoin_proofs::{
 };
 use serde::{de::DeserializeOwned, Deserialize, Serialize};
 use serde_json::{json, Value};
+use storage_proofs_core::api_version::ApiVersion;
 
-use crate::{kind::with_tree, work, ProofType, SealProof, Sector, Work};
+use crate::{
+    kind::with_tree,
+    work::{self, IntoWork},
+    Consumer, ProofType, SealProof, Sector, Work,
+};
 
 const VERSION: u32 = 1;
+const FIRST_CURRENT_WINDOW_TYPE: u32 = 10;
 
 /// The vanilla proofs of a SnapDeals update or a PoSt.
 #[derive(Serialize, Deserialize)]
@@ -24,6 +30,9 @@ pub struct Vanilla {
     #[serde(rename = "type")]
     proof_type: ProofType,
     sector_size: String,
+    /// The chain's number for the proof type, where that is not the current one of its size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    registered_type: Option<u32>,
     /// Each in bincode, as filecoin-ffi returns it, then in base64.
     vanilla_proofs: Vec<String>,
     /// 32 bytes each, in hex.
@@ -59,6 +68,7 @@ impl Vanilla {
             version: VERSION,
             proof_type,
             sector_size: sector.to_string(),
+            registered_type: None,
             vanilla_proofs: proofs.iter().map(encode).collect::<Result<_>>()?,
             public: public.map(|(name, value)| (name.to_string(), hex(value))).collect(),
         })
@@ -101,8 +111,20 @@ pub fn lotus_wrapper(c1: &Value, sector: Sector, sector_number: u64) -> Value {
 
 /// Reads and verifies a file of vanilla proofs. An error names the file and the cause.
 pub fn read(path: &Path, proof_type: ProofType) -> Result<Box<dyn Work>> {
+    read_into(path, proof_type, IntoWork)
+}
+
+/// The same, for a caller that wants the circuits themselves.
+pub fn read_into<T>(
+    path: &Path,
+    proof_type: ProofType,
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     let load = || {
-        let json = parse(&fs::read(path)?)?;
+        let mut json = parse(&fs::read(path)?)?;
+        if let Some(of_damocles) = json.get_mut("c1out") {
+            json = of_damocles.take();
+        }
         let is_c1 = json.get("Phase1Out").or(json.get("registered_proof")).is_some();
         if let Some(version) =
             json["version"].as_u64().filter(|&version| version != u64::from(VERSION))
@@ -115,32 +137,21 @@ pub fn read(path: &Path, proof_type: ProofType) -> Result<Box<dyn Work>> {
             found.ok().context("it holds neither commit-phase-1 output nor vanilla proofs")?;
         ensure!(found == proof_type, "it is for --type {found}, not {proof_type}");
         if found == ProofType::Porep {
-            return read_c1(json);
+            return read_c1(json, consumer);
         }
         let vanilla = Vanilla::deserialize(json)?;
         let sector: Sector = vanilla.sector_size.parse()?;
-        with_tree!(sector, vanilla_work(&vanilla, sector))
+        with_tree!(sector, vanilla_work::<T>(&vanilla, sector, consumer))
     };
     load().with_context(|| format!("cannot use {}", path.display()))
 }
 
 fn parse(bytes: &[u8]) -> Result<Value> {
-    let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii();
-    match text {
-        [] => bail!("it is empty"),
-        [0, 0, ..] => bail!("it starts with zeros, as an unfinished copy does: copy it again"),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..] => {
-            bail!("it is in UTF-16: save it as UTF-8")
-        }
-        [b'<', ..] => bail!("it is an HTML page, as a failed download leaves: fetch it again"),
-        _ => serde_json::from_slice(text).map_err(|error| {
-            let cause = if error.is_eof() { "it is cut short" } else { "it is not valid JSON" };
-            anyhow::Error::new(error).context(cause)
-        }),
-    }
+    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+        .context("expected a JSON object, in UTF-8")
 }
 
-fn read_c1(mut json: Value) -> Result<Box<dyn Work>> {
+fn read_c1<T>(mut json: Value, consumer: impl Consumer<Output = T>) -> Result<T> {
     let stated_bytes = json["SectorSize"].as_u64();
     if let Some(wrapped) = json["Phase1Out"].as_str() {
         json = parse(&from_base64(wrapped)?).context("its Phase1Out is unusable")?;
@@ -154,31 +165,32 @@ fn read_c1(mut json: Value) -> Result<Box<dyn Work>> {
     let proofs = json["vanilla_proofs"].get_mut(&variant).map(Value::take);
     json["vanilla_proofs"] =
         proofs.with_context(|| format!("its vanilla_proofs are not {variant}"))?;
-    with_tree!(seal_proof.sector, c1_work(json, seal_proof))
+    with_tree!(seal_proof.sector, c1_work::<T>(json, seal_proof, consumer))
 }
 
-fn c1_work<Tree: 'static + MerkleTreeTrait>(
+fn c1_work<Tree: 'static + MerkleTreeTrait, T>(
     json: Value,
     seal_proof: SealProof,
-) -> Result<Box<dyn Work>> {
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     let phase1 = SealCommitPhase1Output::<Tree>::deserialize(json).context("it is damaged")?;
-    work::porep(&seal_proof.config(), phase1)
+    work::porep(&seal_proof.config(), phase1, consumer)
 }
 
-fn vanilla_work<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>>(
+fn vanilla_work<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>, T>(
     vanilla: &Vanilla,
     sector: Sector,
-) -> Result<Box<dyn Work>> {
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     let (first, second) = (vanilla.public(0)?, vanilla.public(1)?);
     if vanilla.proof_type == ProofType::Snap {
+        let commitments = [first, second, vanilla.public(2)?];
         let config = SealProof::new(sector, None).config();
-        return work::snap::<Tree>(&config, vanilla.proofs()?, [first, second, vanilla.public(2)?]);
+        return work::snap::<Tree, T>(&config, vanilla.proofs()?, commitments, consumer);
     }
-    work::post::<Tree>(
-        &sector.post_config(vanilla.proof_type),
-        &first,
-        second,
-        &vanilla.proofs()?,
-        None,
-    )
+    let mut config = sector.post_config(vanilla.proof_type);
+    if vanilla.registered_type.is_some_and(|number| number < FIRST_CURRENT_WINDOW_TYPE) {
+        config.api_version = ApiVersion::V1_0_0;
+    }
+    work::post::<Tree, T>(&config, &first, second, &vanilla.proofs()?, None, consumer)
 }

@@ -39,11 +39,11 @@ pub struct Sector(usize);
 
 /// Calls a function that is generic over the tree shape of a sector.
 macro_rules! with_tree {
-    ($sector:expr, $function:ident($($argument:expr),*)) => {
+    ($sector:expr, $function:ident $(::<$more:ty>)? ($($argument:expr),*)) => {
         match $sector.bytes() >> 30 {
-            64 => $function::<filecoin_proofs::SectorShape64GiB>($($argument),*),
-            32 => $function::<filecoin_proofs::SectorShape32GiB>($($argument),*),
-            _ => $function::<filecoin_proofs::SectorShapeBase>($($argument),*),
+            64 => $function::<filecoin_proofs::SectorShape64GiB $(, $more)?>($($argument),*),
+            32 => $function::<filecoin_proofs::SectorShape32GiB $(, $more)?>($($argument),*),
+            _ => $function::<filecoin_proofs::SectorShapeBase $(, $more)?>($($argument),*),
         }
     };
 }

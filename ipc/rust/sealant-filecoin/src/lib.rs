@@ -17,4 +17,4 @@ mod work;
 pub use blank::{blank, Blank};
 pub use calls::*;
 pub use kind::{ProofType, SealProof, Sector};
-pub use work::Work;
+pub use work::{Circuits, Consumer, Owner, Verifier, Work};

@@ -1,4 +1,4 @@
-//! The program behind `sealant filecoin`.
+//! Filecoin's own circuits and verifiers, on the command line.
 
 fn main() -> std::process::ExitCode {
     sealant_filecoin::cli::main()

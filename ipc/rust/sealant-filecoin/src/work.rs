@@ -15,10 +15,12 @@ use blstrs::Scalar as Fr;
 use ff::Field;
 use filecoin_hashers::Domain;
 use filecoin_proofs::{
-    as_safe_commitment, parameters, partition_vanilla_proofs, single_partition_vanilla_proofs,
-    ChallengeSeed, Commitment, DefaultPieceDomain, DefaultPieceHasher, FallbackPoStSectorProof,
-    MerkleTreeTrait, PartitionProof, PoRepConfig, PoStConfig, PoStType, ProverId,
-    SealCommitPhase1Output, SectorUpdateConfig, TreeRHasher,
+    as_safe_commitment, commitment_from_fr, parameters, partition_vanilla_proofs,
+    single_partition_vanilla_proofs, verify_empty_sector_update_proof, verify_seal,
+    verify_window_post, verify_winning_post, ChallengeSeed, Commitment, DefaultPieceDomain,
+    DefaultPieceHasher, FallbackPoStSectorProof, MerkleTreeTrait, PartitionProof, PoRepConfig,
+    PoStConfig, PoStType, ProverId, PublicReplicaInfo, SealCommitPhase1Output, SectorUpdateConfig,
+    TreeRHasher,
 };
 use rand::rngs::OsRng;
 use sealant::{synthesis::Packed, Client, Proved};
@@ -26,6 +28,7 @@ use storage_proofs_core::{
     compound_proof::CompoundProof,
     parameter_cache::{parameter_id, CacheableParameters},
     proof::ProofScheme,
+    sector::SectorId,
 };
 use storage_proofs_porep::stacked::{self, StackedCompound, StackedDrg};
 use storage_proofs_post::fallback::{self, FallbackPoStCompound};
@@ -43,10 +46,53 @@ pub trait Work: Sync {
     fn prove(&self, client: &Client, params_folder: &Path) -> Result<Proved>;
 }
 
-struct Circuits<F> {
+/// The sector that a PoRep claims to be of.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    /// Its miner.
+    pub prover_id: ProverId,
+    /// Its number.
+    pub sector: SectorId,
+}
+
+/// Filecoin's own verifier for a proof's bytes. Only a PoRep's needs the owner.
+pub type Verifier = Box<dyn Fn(&[u8], Owner) -> Result<bool> + Sync>;
+
+/// The circuits of one proof, whose vanilla proofs were verified.
+pub struct Circuits<F> {
     cache_id: String,
-    count: usize,
-    circuit: F,
+    /// How many partitions it has.
+    pub count: usize,
+    /// Makes the circuit of a partition.
+    pub circuit: F,
+    /// Reads its key from Filecoin's folder.
+    pub verifier: Verifier,
+}
+
+/// Takes the circuits of a proof, whose type depends on the input.
+pub trait Consumer {
+    /// What it makes of them.
+    type Output;
+
+    /// Called once.
+    fn consume<C, F>(self, circuits: Circuits<F>) -> Result<Self::Output>
+    where
+        C: Circuit<Fr> + Send,
+        F: Fn(usize) -> Result<C> + Sync + 'static;
+}
+
+pub(crate) struct IntoWork;
+
+impl Consumer for IntoWork {
+    type Output = Box<dyn Work>;
+
+    fn consume<C, F>(self, circuits: Circuits<F>) -> Result<Self::Output>
+    where
+        C: Circuit<Fr> + Send,
+        F: Fn(usize) -> Result<C> + Sync + 'static,
+    {
+        Ok(Box::new(circuits))
+    }
 }
 
 impl<C: Circuit<Fr> + Send, F: Fn(usize) -> Result<C> + Sync> Work for Circuits<F> {
@@ -91,14 +137,16 @@ fn all_valid(found: usize, needed: usize, verify: impl FnOnce() -> Result<bool>)
     })
 }
 
-pub(crate) fn porep<Tree: 'static + MerkleTreeTrait>(
+pub(crate) fn porep<Tree: 'static + MerkleTreeTrait, T>(
     config: &PoRepConfig,
     phase1: SealCommitPhase1Output<Tree>,
-) -> Result<Box<dyn Work>> {
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     type Compound<Tree> = StackedCompound<Tree, DefaultPieceHasher>;
     let params = parameters::public_params::<Tree>(config)?;
     let inputs = porep_inputs(&phase1)?;
-    let vanilla = phase1.vanilla_proofs;
+    let SealCommitPhase1Output { vanilla_proofs: vanilla, comm_r, comm_d, seed, ticket, .. } =
+        phase1;
     all_valid(vanilla.len(), config.partitions.into(), || {
         let challenges = params.challenges.num_challenges_per_partition();
         Ok(vanilla.iter().all(|proofs| proofs.len() == challenges)
@@ -106,13 +154,17 @@ pub(crate) fn porep<Tree: 'static + MerkleTreeTrait>(
                 &params, &inputs, &vanilla,
             )?)
     })?;
-    Ok(Box::new(Circuits {
+    let config = config.clone();
+    consumer.consume(Circuits {
         cache_id: config.get_cache_identifier::<Tree>()?,
         count: vanilla.len(),
         circuit: move |k: usize| {
             Compound::<Tree>::circuit(&inputs, (), &vanilla[k], &params, Some(k))
         },
-    }))
+        verifier: Box::new(move |proof, Owner { prover_id, sector }| {
+            verify_seal::<Tree>(&config, comm_r, comm_d, prover_id, sector, ticket, seed, proof)
+        }),
+    })
 }
 
 pub(crate) type TreeDomain<Tree> =
@@ -132,11 +184,12 @@ pub(crate) fn porep_inputs<Tree: MerkleTreeTrait>(
 }
 
 /// The commitments are comm_r_old, comm_r_new and comm_d_new.
-pub(crate) fn snap<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>>(
+pub(crate) fn snap<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>, T>(
     config: &PoRepConfig,
     vanilla: Vec<PartitionProof<Tree>>,
     [comm_r_old, comm_r_new, comm_d_new]: [Commitment; 3],
-) -> Result<Box<dyn Work>> {
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     let update = SectorUpdateConfig::from_porep_config(config);
     let params = storage_proofs_update::PublicParams::from_sector_size(config.sector_size.into());
     let inputs = storage_proofs_update::PublicInputs {
@@ -149,13 +202,19 @@ pub(crate) fn snap<Tree: 'static + MerkleTreeTrait<Hasher = TreeRHasher>>(
     all_valid(vanilla.len(), update.update_partitions.into(), || {
         EmptySectorUpdate::<Tree>::verify_all_partitions(&params, &inputs, &vanilla)
     })?;
-    Ok(Box::new(Circuits {
+    let config = config.clone();
+    consumer.consume(Circuits {
         cache_id: EmptySectorUpdateCompound::<Tree>::cache_identifier(&params),
         count: vanilla.len(),
         circuit: move |k: usize| {
             EmptySectorUpdateCompound::<Tree>::circuit(&inputs, (), &vanilla[k], &params, Some(k))
         },
-    }))
+        verifier: Box::new(move |proof, _| {
+            verify_empty_sector_update_proof::<Tree>(
+                &config, proof, comm_r_old, comm_r_new, comm_d_new,
+            )
+        }),
+    })
 }
 
 pub(crate) fn post_params<Tree: 'static + MerkleTreeTrait>(
@@ -186,13 +245,14 @@ pub(crate) fn post_inputs<Tree: MerkleTreeTrait>(
 }
 
 /// With `partition`, the sectors are those of that one partition of a WindowPoSt.
-pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
+pub(crate) fn post<Tree: 'static + MerkleTreeTrait, T>(
     config: &PoStConfig,
     randomness: &ChallengeSeed,
     prover_id: ProverId,
     sectors: &[FallbackPoStSectorProof<Tree>],
     partition: Option<usize>,
-) -> Result<Box<dyn Work>> {
+    consumer: impl Consumer<Output = T>,
+) -> Result<T> {
     let params = post_params::<Tree>(config)?;
     let inputs = post_inputs(randomness, prover_id, sectors, partition)?;
     // These calls arrange the sectors' proofs in partitions, and verify them.
@@ -211,7 +271,8 @@ pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
             }
         }
     })?;
-    Ok(Box::new(Circuits {
+    consumer.consume(Circuits {
+        verifier: post_verifier(config.clone(), *randomness, prover_id, sectors)?,
         cache_id: config.get_cache_identifier::<Tree>()?,
         count: vanilla.len(),
         circuit: move |k: usize| {
@@ -223,5 +284,26 @@ pub(crate) fn post<Tree: 'static + MerkleTreeTrait>(
                 Some(k),
             )
         },
+    })
+}
+
+fn post_verifier<Tree: 'static + MerkleTreeTrait>(
+    config: PoStConfig,
+    randomness: ChallengeSeed,
+    prover_id: ProverId,
+    sectors: &[FallbackPoStSectorProof<Tree>],
+) -> Result<Verifier> {
+    let replica = |sector: &FallbackPoStSectorProof<Tree>| {
+        Ok((sector.sector_id, PublicReplicaInfo::new(commitment_from_fr(sector.comm_r.into()))?))
+    };
+    let replicas: Vec<_> = sectors.iter().map(replica).collect::<Result<_>>()?;
+    Ok(Box::new(move |proof, _| match config.typ {
+        PoStType::Winning => {
+            verify_winning_post::<Tree>(&config, &randomness, &replicas, prover_id, proof)
+        }
+        PoStType::Window => {
+            let by_sector = replicas.iter().cloned().collect();
+            verify_window_post::<Tree>(&config, &randomness, &by_sector, prover_id, proof)
+        }
     }))
 }

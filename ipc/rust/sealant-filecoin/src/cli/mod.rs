@@ -1,7 +1,8 @@
-//! The command line of `sealant filecoin`.
+//! The command line of `sealant-filecoin`.
 
 mod prove;
 mod report;
+mod verify;
 
 use std::{
     fs,
@@ -25,7 +26,7 @@ use crate::{
 
 /// Proves Filecoin's own circuits through a Sealant agent.
 #[derive(Parser)]
-#[command(name = "sealant filecoin", bin_name = "sealant filecoin", version)]
+#[command(name = "sealant-filecoin", version)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -58,6 +59,8 @@ enum Variant {
 enum Command {
     /// Prove a commit-phase-1 file or a file of vanilla proofs
     Prove(prove::Options),
+    /// Judge a proof with Filecoin's own verifier
+    Verify(verify::Options),
     /// Seal small test sectors and write their vanilla proofs
     GenVanilla {
         #[command(flatten)]
@@ -128,6 +131,7 @@ fn run(arguments: Arguments) -> Result<Report> {
     let mut report = Report::default();
     match arguments.command {
         Command::Prove(options) => options.run(arguments.runtime_dir, &mut report)?,
+        Command::Verify(options) => options.run(&mut report)?,
         Command::GenVanilla { circuit, out, variant, sectors } => {
             gen_vanilla(&circuit, variant, sectors.get(), &out)?;
             report.add("written", out.to_string_lossy());

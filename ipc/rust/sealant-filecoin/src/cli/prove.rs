@@ -1,4 +1,4 @@
-//! `sealant filecoin prove`.
+//! `sealant-filecoin prove`.
 
 use std::{
     collections::BTreeMap,
