@@ -52,7 +52,7 @@ PorepProofs read_porep(const ProofType& type, Statement& statement,
                             proof_type(Kind::porep, reader.statement().registered_proof).name(),
                             type.name()));
   }
-  return reader.read();
+  return std::move(reader).read();
 }
 
 std::optional<std::uint64_t> miner_in(const Statement& statement) {

@@ -9,6 +9,7 @@
 #include "ipc/error.h"
 #include "ipc/text.h"
 #include "prover/field.h"
+#include "prover/filecoin/facts.h"
 #include "prover/parallel.h"
 
 namespace sealant::prover::setup {
@@ -220,6 +221,14 @@ class Synthetic final : public Blueprint {
   std::uint32_t full_width_;
 };
 
+CircuitShape shape_of(std::string name, filecoin::Kind kind, double full_width_share, bool gates) {
+  const filecoin::CircuitCounts counts = filecoin::counts_at_32gib(kind);
+  return {std::move(name),  counts.rows - counts.inputs,
+          counts.inputs,    counts.aux,
+          counts.a_aux,     counts.b_aux,
+          full_width_share, gates};
+}
+
 }  // namespace
 
 unsigned CircuitShape::log_domain() const {
@@ -229,10 +238,10 @@ unsigned CircuitShape::log_domain() const {
 // The counts are those of the real circuits, and the shares those of small sectors' witnesses.
 const std::vector<CircuitShape>& filecoin_shapes() {
   static const std::vector<CircuitShape> shapes = {
-      {"porep", 130'278'541, 328, 130'169'893, 129'753'292, 33'112'281, 0.0044, true},
-      {"snap", 81'049'499, 5, 80'978'488, 80'743'581, 20'983'607, 0.0152, true},
-      {"window-post", 125'279'217, 25'840, 126'902'376, 96'179'805, 91'925'766, 0.99},
-      {"winning-post", 370'590, 133, 375'210, 284'196, 272'184, 0.99},
+      shape_of("porep", filecoin::Kind::porep, 0.0044, true),
+      shape_of("snap", filecoin::Kind::snap, 0.0152, true),
+      shape_of("window-post", filecoin::Kind::window, 0.99, false),
+      shape_of("winning-post", filecoin::Kind::winning, 0.99, false),
   };
   return shapes;
 }

@@ -5,6 +5,7 @@
 #include "cuda/backend/memory_plan.h"
 #include "cuda/device/runtime.h"
 #include "cuda/msm/workspace.h"
+#include "prover/filecoin/srs_sizes.h"
 
 using namespace sealant;
 using namespace sealant::cuda;
@@ -12,9 +13,9 @@ using namespace sealant::cuda;
 namespace {
 
 constexpr std::size_t kGiB = std::size_t{1} << 30;
-constexpr prover::SrsSizes kPorep{328, (1 << 27) - 1, 130'169'893, 129'753'620, 33'112'281};
-constexpr prover::SrsSizes kWindow{25'840, (1 << 27) - 1, 125'279'217, 125'305'057, 125'279'217};
-constexpr prover::SrsSizes kWinning{133, (1 << 19) - 1, 370'590, 370'723, 370'590};
+constexpr prover::SrsSizes kPorep = filecoin::srs_sizes(counts_at_32gib(filecoin::Kind::porep));
+constexpr prover::SrsSizes kWindow = filecoin::srs_sizes(counts_at_32gib(filecoin::Kind::window));
+constexpr prover::SrsSizes kWinning = filecoin::srs_sizes(counts_at_32gib(filecoin::Kind::winning));
 
 Engine engine(u32 multiprocessors, double gigahertz, double gigabytes_per_second) {
   return Engine::of({0, {}, multiprocessors, gigahertz * 1e9, gigabytes_per_second * 1e9});

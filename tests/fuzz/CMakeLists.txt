@@ -1,9 +1,9 @@
 option(SEALANT_FUZZ "Link the fuzz targets with libFuzzer; tests/fuzz/run sets it" OFF)
 
 add_library(sealant_fuzz OBJECT fuzz.cpp)
-target_link_libraries(sealant_fuzz PUBLIC sealant_ipc sealant_prover)
+target_link_libraries(sealant_fuzz PUBLIC sealant_filecoin sealant_ipc)
 
-foreach(name control manifest params proof queue scalars witness)
+foreach(name control manifest params proof queue scalars vanilla witness)
   if(SEALANT_FUZZ)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

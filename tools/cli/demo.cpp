@@ -21,8 +21,10 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Arguments {
+  std::string circuit = "synthetic";
   std::uint32_t log_domain = 16;
   std::uint32_t partitions = 2;
+  std::string type = "winning";  ///< A PoRep takes minutes on a few cores.
   std::string backend = "auto";
 };
 
@@ -65,14 +67,8 @@ class Demo {
           "--witnesses", std::to_string(args_.partitions), "--backend", args_.backend, "--out",
           "."});
 
-    heading("2. Start an agent");
-    const ipc::Fd log = ipc::open_file("agent.log", O_WRONLY | O_CREAT, 0600);
     // Two packed witnesses at 8 bytes a row, besides the part that is kept for WinningPoSt.
-    const std::uint64_t pool_mib = 256 + (std::uint64_t{16} << args_.log_domain >> 20);
-    Child agent(announce({"sealantd", "--runtime-dir", ".", "--backend", args_.backend,
-                          "--pool-size", std::to_string(pool_mib) + "MiB"}),
-                log.get(), log.get());
-    wait_until(agent, [](const queue::Snapshot& now) { return now.ready; });
+    start_agent(256 + (std::uint64_t{16} << args_.log_domain >> 20));
 
     heading("3. Prove from another process, through shared memory");
     std::vector<std::string> prove = {"sealant",  "--runtime-dir", ".",  "prove",
@@ -83,17 +79,46 @@ class Demo {
     heading("4. Verify, with only the key and the public inputs");
     const std::vector<std::string> proofs = verify();
 
-    heading("5. Read the agent's state from its queue file");
-    wait_until(agent, [](const queue::Snapshot& now) { return !now.recent_jobs.empty(); });
-    step({"sealant", "--runtime-dir", ".", "status"});
-    step({"sealant", "--runtime-dir", ".", "queue", "--recent", "--segments"});
-
-    agent.signal(SIGTERM);
-    if (agent.wait() != 0) throw agent_failed();
+    show_and_stop_agent("5");
     return proofs;
   }
 
+  /// The same for a real circuit.
+  std::vector<std::string> run_filecoin() {
+    const std::string type = args_.type;
+    heading("1. Make test parameters for Filecoin's circuit, and a 2 KiB sector's vanilla proofs");
+    step({"sealant", "filecoin", "gen-params", "--type", type, "--backend", args_.backend, "--out",
+          "."});
+    step({"sealant", "filecoin", "gen-vanilla", "--type", type, "--out", "vanilla.json"});
+    start_agent(256);
+
+    heading("3. Have the agent check them, synthesise the witness, prove and verify");
+    step({"sealant", "--runtime-dir", ".", "filecoin", "prove", "--type", type, "--vanilla",
+          "vanilla.json", "--params-dir", ".", "-o", "proofs.bin"});
+    show_and_stop_agent("4");
+    return {contents("proofs.bin")};
+  }
+
  private:
+  void start_agent(std::uint64_t pool_mib) {
+    heading("2. Start an agent");
+    const ipc::Fd log = ipc::open_file("agent.log", O_WRONLY | O_CREAT, 0600);
+    agent_ = std::make_unique<Child>(
+        announce({"sealantd", "--runtime-dir", ".", "--backend", args_.backend, "--pool-size",
+                  std::to_string(pool_mib) + "MiB"}),
+        log.get(), log.get());
+    wait_until(*agent_, [](const queue::Snapshot& now) { return now.ready; });
+  }
+
+  void show_and_stop_agent(const std::string& number) {
+    heading(number + ". Read the agent's state from its queue file");
+    wait_until(*agent_, [](const queue::Snapshot& now) { return !now.recent_jobs.empty(); });
+    step({"sealant", "--runtime-dir", ".", "status"});
+    step({"sealant", "--runtime-dir", ".", "queue", "--recent", "--segments"});
+    agent_->signal(SIGTERM);
+    if (agent_->wait() != 0) throw agent_failed();
+  }
+
   static std::string stem(std::uint32_t seed) { return "porep-" + std::to_string(seed); }
 
   std::vector<std::string> verify() {
@@ -142,6 +167,7 @@ class Demo {
   const Arguments& args_;
   bool quiet_;
   ipc::Fd null_;
+  std::unique_ptr<Child> agent_;
 };
 
 Exit demo(const Arguments& args, const Globals& globals) {
@@ -155,7 +181,9 @@ Exit demo(const Arguments& args, const Globals& globals) {
   {
     const Workplace workplace;
     if (!globals.json) print("Working in " + printable(workplace.path()));
-    for (const std::string& proof : Demo(args, globals.json).run()) {
+    Demo steps(args, globals.json);
+    for (const std::string& proof :
+         args.circuit == "filecoin" ? steps.run_filecoin() : steps.run()) {
       proofs.push(to_hex(proof.data(), proof.size()));
     }
   }
@@ -171,13 +199,25 @@ Command demo_command() {
   auto args = std::make_shared<Arguments>();
   return {
       .name = "demo",
-      .summary = "Start an agent, prove a small PoRep-shaped job and verify it",
+      .summary = "Start an agent, prove a small job and verify it",
       .description = "It works in a temporary folder, shows each command, and cleans up.",
       .options =
-          {{"--log-domain", "N", "The circuit has about 2^N rows", &args->log_domain},
+          {{"circuit",
+            "CIRCUIT",
+            "A synthetic one with PoRep's shape, or one of Filecoin's own",
+            &args->circuit,
+            false,
+            {"synthetic", "filecoin"}},
+           {"--type",
+            "TYPE",
+            "Which of Filecoin's",
+            &args->type,
+            false,
+            {"porep", "snap", "window", "winning"}},
+           {"--log-domain", "N", "The synthetic circuit has about 2^N rows", &args->log_domain},
            {"--partitions", "N", "Witnesses in the job", &args->partitions},
            {"--backend", "NAME", "Where to prove", &args->backend, false, {"auto", "cuda", "cpu"}}},
-      .examples = {"sealant demo", "sealant demo --log-domain 22 --partitions 10"},
+      .examples = {"sealant demo filecoin", "sealant demo --log-domain 22 --partitions 10"},
       .run = [args](const Globals& globals) { return demo(*args, globals); }};
 }
 

@@ -1,7 +1,6 @@
 #include "prover/filecoin/testing/test_parameters.h"
 
 #include <algorithm>
-#include <bit>
 #include <format>
 #include <mutex>
 #include <span>
@@ -13,6 +12,7 @@
 #include "ipc/text.h"
 #include "prover/filecoin/circuits/circuit.h"
 #include "prover/filecoin/plan.h"
+#include "prover/filecoin/srs_sizes.h"
 #include "prover/filecoin/system/structure.h"
 #include "prover/parallel.h"
 #include "prover/setup/emitter.h"
@@ -31,11 +31,6 @@ using setup::Column;
 setup::Secrets test_secrets() {
   const auto secret = [](std::uint64_t divisor) { return prover::inverse(element(divisor)); };
   return {secret(101), secret(103), secret(107), secret(109), secret(113)};
-}
-
-prover::SrsSizes srs_sizes(const CircuitCounts& counts) {
-  return {counts.inputs, std::bit_ceil(counts.rows) - 1, counts.aux, counts.inputs + counts.a_aux,
-          counts.b_inputs + counts.b_aux};
 }
 
 /// Weighs the rows of one stretch of a circuit into their variables' columns.

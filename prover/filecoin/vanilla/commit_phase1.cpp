@@ -8,6 +8,7 @@
 #include "ipc/text.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/vanilla/json.h"
+#include "prover/parallel.h"
 
 namespace sealant::filecoin {
 namespace {
@@ -149,23 +150,24 @@ CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
   const auto read_miner = [&](Value value) {
     statement_.prover_id = prover_id_of_address(value.get_string());
   };
-  document_->read_fields(
-      {{"registered_proof", read_type, kOptional},
-       // Lotus
-       {"Phase1Out", read_encoded, kOptional},
-       {"SectorNum", read_sector, kOptional},
-       {"SectorSize", [&](Value value) { sector_bytes = value.get_uint64(); }, kOptional},
-       {"Miner", read_miner, kOptional},
-       // Damocles
-       {"c1out", read_nested, kOptional},
-       {"sector_id", read_sector, kOptional},
-       {"prover_id", [&](Value value) { statement_.prover_id = json::read_bytes(value); },
-        kOptional}});
-
+  const json::Field type_field = {"registered_proof", read_type};
+  if (!document_->find(type_field)) {
+    document_->read_fields(
+        {// Lotus
+         {"Phase1Out", read_encoded, kOptional},
+         {"SectorNum", read_sector, kOptional},
+         {"SectorSize", [&](Value value) { sector_bytes = value.get_uint64(); }, kOptional},
+         {"Miner", read_miner, kOptional},
+         // Damocles
+         {"c1out", read_nested, kOptional},
+         {"sector_id", read_sector, kOptional},
+         {"prover_id", [&](Value value) { statement_.prover_id = json::read_bytes(value); },
+          kOptional}});
+  }
   if (bare_.data() != text.data()) {
     document_ = nullptr;
     document_ = std::make_unique<json::Document>(bare_, "The wrapped commit phase 1");
-    document_->read_fields({{"registered_proof", read_type}});
+    document_->find(type_field);
   }
   if (!type) {
     throw Error(Code::malformed_input,
@@ -182,14 +184,21 @@ CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
 
 CommitPhase1Reader::~CommitPhase1Reader() = default;
 
-PorepProofs CommitPhase1Reader::read() {
+std::vector<std::byte> CommitPhase1Reader::bare_text() && {
+  if (decoded_.empty()) return {bare_.begin(), bare_.end()};
+  decoded_.resize(bare_.size());
+  return std::move(decoded_);
+}
+
+PorepProofs CommitPhase1Reader::read() && {
   const ProofType type = proof_type(Kind::porep, statement_.registered_proof);
   const SectorSize& size = *type.circuit.size;
   PorepProofs proofs;
+  std::vector<std::string_view> challenges;
   const auto read_partition = [&](std::size_t /*index*/, Value list) {
-    auto& challenges = proofs.partitions.emplace_back(size.porep_challenges);
-    json::read_items(list, challenges.size(),
-                     [&](std::size_t i, Value item) { read_challenge(item, size, challenges[i]); });
+    json::read_items(list, size.porep_challenges, [&](std::size_t /*index*/, Value item) {
+      challenges.push_back(item.raw_json());
+    });
   };
   const auto read_partitions = [&](Value list) {
     json::read_items(list, type.partitions(), read_partition);
@@ -203,6 +212,22 @@ PorepProofs CommitPhase1Reader::read() {
        {"comm_r", into(proofs.comm_r)},
        {"seed", into(proofs.seed)},
        {"ticket", into(proofs.ticket)}});
+  document_ = nullptr;
+
+  // Each challenge is parsed as a text of its own, on all cores.
+  proofs.partitions.resize(type.partitions(), std::vector<PorepChallenge>(size.porep_challenges));
+  const auto parse = [&](std::size_t i) {
+    const std::size_t partition = i / size.porep_challenges;
+    const std::size_t index = i % size.porep_challenges;
+    json::Document(std::as_bytes(std::span(challenges[i])),
+                   std::format("In partition {}, challenge {}", partition, index))
+        .read([&](Value object) {
+          read_challenge(object, size, proofs.partitions[partition][index]);
+        });
+  };
+  // A fault that all have is reported for the first.
+  parse(0);
+  prover::parallel_for(challenges.size() - 1, [&](std::size_t i) { parse(i + 1); });
   return proofs;
 }
 

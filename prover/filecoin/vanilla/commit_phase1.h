@@ -32,9 +32,9 @@ class CommitPhase1Reader {
 
   /// With the miner and the sector, where the wrapper has them.
   [[nodiscard]] const Statement& statement() const { return statement_; }
-  [[nodiscard]] std::span<const std::byte> bare_text() const { return bare_; }
 
-  PorepProofs read();
+  std::vector<std::byte> bare_text() &&;
+  PorepProofs read() &&;
 
  private:
   Statement statement_;

@@ -145,8 +145,9 @@ VanillaInput read_vanilla_file(Kind kind, std::vector<std::byte> bytes) {
     return read_own_file(kind, document);
   }
   try {
-    const CommitPhase1Reader reader(text);
-    return {reader.statement(), {reader.bare_text().begin(), reader.bare_text().end()}};
+    CommitPhase1Reader reader(text);
+    const Statement statement = reader.statement();
+    return {statement, std::move(reader).bare_text()};
   } catch (const Error&) {
     json::Document document(text, "The file");
     require_kind(document, kind);

@@ -126,7 +126,29 @@ Document::Document(std::span<const std::byte> text, std::string what) : what_(st
   }
 }
 
+void Document::read(const std::function<void(Value)>& read_object) {
+  at_top([&] {
+    read_object(document_.get_value());
+    if (!document_.at_end()) throw Fault{"goes on after its end"};
+  });
+}
+
 void Document::read_fields(std::initializer_list<Field> fields) {
+  read([&](Value object) { json::read_fields(object, fields); });
+}
+
+bool Document::find(const Field& field) {
+  bool found = false;
+  at_top([&] {
+    auto value = document_.find_field_unordered(field.name);
+    found = value.error() != simdjson::NO_SUCH_FIELD;
+    if (found)
+      at_step([&] { return "." + std::string(field.name); }, [&] { field.read(value.value()); });
+  });
+  return found;
+}
+
+void Document::at_top(const std::function<void()>& work) {
   try {
     at_step([] { return std::string(); },
             [&] {
@@ -137,8 +159,7 @@ void Document::read_fields(std::initializer_list<Field> fields) {
               // Only the document's own call checks that it ends as it starts.
               document_.get_object().value();
               document_.rewind();
-              json::read_fields(document_.get_value(), fields);
-              if (!document_.at_end()) throw Fault{"goes on after its end"};
+              work();
             });
   } catch (const Fault& fault) {
     const std::string subject =

@@ -52,10 +52,15 @@ class Document {
   /// `what` names it in errors.
   Document(std::span<const std::byte> text, std::string what);
 
-  /// From the start, each time. Throws an Error with the Fault's code.
+  /// These start at its start, and throw an Error with the Fault's code.
+  void read(const std::function<void(Value)>& read_object);
   void read_fields(std::initializer_list<Field> fields);
+  /// Reads no further than this field. Returns whether it is there.
+  bool find(const Field& field);
 
  private:
+  void at_top(const std::function<void()>& work);
+
   std::string what_;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document document_;

@@ -27,12 +27,12 @@ func (c witnessCase) isLarge() bool {
 	return c.kind != "winning" && (strings.HasSuffix(c.size, "GiB") || (c.kind == "snap" && c.size == "512MiB"))
 }
 
-// memoryGiB is what bellperson may take. It holds a WindowPoSt twice, as it joins its parts.
+// memoryGiB is what bellperson may take.
 func (c witnessCase) memoryGiB() int64 {
 	if !c.isLarge() {
 		return 2
 	}
-	return map[string]int64{"porep": 18, "snap": 12, "window": 40}[c.kind]
+	return map[string]int64{"porep": 18, "snap": 12, "window": 24}[c.kind]
 }
 
 // compare returns bellperson's digests, with an error unless ours are the same.

@@ -1,4 +1,4 @@
-//! `sealant filecoin`, as a user runs it.
+//! `sealant-filecoin`, as a user runs it.
 
 use std::{fs, path::Path};
 
@@ -51,6 +51,14 @@ fn post_from_test_inputs_to_proofs() {
     assert!(result["synthesis_s"].is_number() && result["proofs_an_hour"].is_number(), "{result}");
     agent.expect_jobs("window_post", 3);
 
+    let verify = "verify --type window --vanilla window.json --proof proof";
+    assert_eq!(succeed(&agent, verify)["valid"], true);
+    let path = agent.folder.path().join("proof");
+    let mut swapped = fs::read(&path).unwrap();
+    swapped.rotate_left(192);
+    fs::write(path, swapped).unwrap();
+    assert_eq!(run(&agent, verify).0, 1);
+
     refuse(
         &agent,
         "prove --type winning --vanilla window.json",
@@ -94,10 +102,10 @@ fn commit_phase_1_files_as_people_save_and_damage_them() {
     let text = wrapped.to_string();
     let first_proof = "/vanilla_proofs/StackedDrg2KiBV1/0/0";
     for (bytes, cause) in [
-        (Vec::new(), "empty"),
-        (text.as_bytes()[..text.len() / 2].to_vec(), "cut short"),
-        (text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16"),
-        (b"<!DOCTYPE html>".to_vec(), "HTML"),
+        (Vec::new(), "expected a JSON object"),
+        (text.as_bytes()[..text.len() / 2].to_vec(), "EOF while parsing"),
+        (text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "in UTF-8"),
+        (b"<!DOCTYPE html>".to_vec(), "expected a JSON object"),
         (b"[1]".to_vec(), "neither"),
         (edited(&wrapped, "/Phase1Out", "n*t".into()), "base64"),
         (edited(&wrapped, "/SectorSize", 8.into()), "SectorSize is 8"),

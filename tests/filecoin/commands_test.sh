@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# `sealant filecoin`, through the real programs.
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+
+PATH=$(realpath "$1"):$PATH
+cd "$SCRATCH"
+export SEALANT_RUNTIME_DIR=$SCRATCH/run FIL_PROOFS_PARAMETER_CACHE=$SCRATCH/none
+
+# says STATUS TEXT ARGUMENTS...: sealant filecoin exits with STATUS and prints TEXT.
+says() {
+  local status=0
+  sealant filecoin "${@:3}" >output 2>&1 || status=$?
+  if [[ $status != "$1" ]] || ! grep -qF -- "$2" output; then
+    fail "sealant filecoin ${*:3}: expected $1 and \"$2\", got $status and: $(cat output)"
+  fi
+  echo "ok: $2"
+}
+
+holds() { jq -e "$1" output >/dev/null; }
+
+test_inputs() {
+  says 0 '"window.json"' gen-vanilla --type Window --sectors 3 --out window.json
+  says 0 written gen-vanilla --type window --sectors 3 --sector-size '2 kib' -o again.json
+  check "a seed gives the same file" cmp window.json again.json
+  says 0 written gen-vanilla --type porep --out c1.json
+  says 2 "without sealing" gen-vanilla --type porep --sector-size 32GiB --variant synthetic -o no.json
+  says 2 "Choose from 1" gen-vanilla --type window --sectors 0 -o no.json
+  says 2 "is no sector size" outline --type porep --sector-size 16GiB
+  says 0 "130278869" outline --type porep --sector-size 32GiB
+
+  says 0 "params/v28-proof-of-spacetime" gen-params --type window --backend cpu --out params
+  local params=(params/*.params)
+  check "the key starts the parameters" cmp -n "$(stat -c %s params/*.vk)" params/*.vk "${params[0]}"
+  mkdir kept && echo real >"kept/${params[0]##*/}"
+  says 0 params gen-params --type window --backend cpu --out kept
+  check "gen-params replaces no file" test "$(cat kept/*.params)" = real
+  says 2 "Filecoin's own folder" gen-params --type window --backend cpu -o /var/tmp/filecoin-proof-parameters/
+}
+
+test_without_agent() {
+  says 0 values_of_aux prove --type porep --c1 c1.json --synth-only --json
+  check "--synth-only counts bellperson's rows" holds '.rows == 2687961 and (.values_of_a | add) == .rows'
+  says 2 "c1.json: PoRep of sector 1 of f01001: The replica id" prove --type porep --c1 c1.json --synth-only --miner f01001
+  says 2 "window.json: The file is for --type window" prove --type winning --vanilla window.json
+  says 2 "absent.json" prove --type porep --c1 absent.json
+  says 1 no_agent prove --type window --vanilla window.json
+  truncate -s 2G large.json
+  says 2 "large.json has more than" prove --type porep --c1 large.json
+  says 0 b_aux_density digest --type porep --c1 <(cat c1.json)
+}
+
+test_proving() {
+  sealantd --backend cpu --params-dir params --pool-size 128MiB 2>agent.log &
+  eventually "the agent answers" quietly sealant status
+  local prove=(prove --type window --json -r 3 -s 5)
+  says 0 proofs_an_hour "${prove[@]}" --vanilla window.json --count 3 --concurrency 2 --out proof
+  check "the report has the phases" holds '.partitions == 2 and .synthesis_s >= 0 and .read_and_check_s > 0'
+  check "two partitions take 384 bytes" test "$(stat -c %s proof)" = 384
+  local hex randomness
+  hex=$(basenc --base16 -w0 proof | tr A-F a-f)
+  says 0 "$hex" "${prove[@]}" --vanilla window.json --params-dir params
+  says 2 "$hex" "${prove[@]}" --vanilla window.json --out absent/proof
+  says 2 none/v28-proof-of "${prove[@]}" --vanilla window.json --params-dir none
+
+  for i in 0 1 2; do jq -r ".vanilla_proofs[$i]" window.json | base64 -d >"sector$i"; done
+  randomness=$(jq -r .public.randomness window.json)
+  says 0 "$hex" "${prove[@]}" --vanilla sector{0,1,2} --sector-size 2KiB --randomness "\\x${randomness^^}"
+  says 0 "$hex" "${prove[@]}" --vanilla <(cat sector?) --registered-proof 10 --randomness "$randomness"
+  says 2 "For raw bincode, give --sector-size" "${prove[@]}" --vanilla sector0
+  says 2 "--randomness is" "${prove[@]}" --vanilla sector0 --sector-size 2KiB
+  says 2 "Expected 24960 bytes" "${prove[@]}" --vanilla sector0 --sector-size 32GiB --randomness "$randomness"
+  says 2 "In sector 1, the path of challenge" "${prove[@]}" --vanilla sector{0,1} --sector-size 2KiB \
+    --randomness "$(printf '%064d' 0)"
+}
+
+test_inputs
+test_without_agent
+test_proving
+sealant demo filecoin --backend cpu >output
+check "the demo proves a Filecoin circuit" grep -q 'Every proof is valid' output
