@@ -69,7 +69,7 @@ test_proving() {
   says 0 "$hex" "${prove[@]}" --vanilla <(cat sector?) --registered-proof 10 --randomness "$randomness"
   says 2 "For raw bincode, give --sector-size" "${prove[@]}" --vanilla sector0
   says 2 "--randomness is" "${prove[@]}" --vanilla sector0 --sector-size 2KiB
-  says 2 "Expected 24960 bytes" "${prove[@]}" --vanilla sector0 --sector-size 32GiB --randomness "$randomness"
+  says 2 "Expected 24960 bytes" "${prove[@]}" --vanilla sector0 --sector-size 32GiB --randomness "$randomness" --synth-only
   says 2 "In sector 1, the path of challenge" "${prove[@]}" --vanilla sector{0,1} --sector-size 2KiB \
     --randomness "$(printf '%064d' 0)"
 }
