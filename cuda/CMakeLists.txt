@@ -5,8 +5,9 @@ set(kernel_sources
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(sealant_cuda_host OBJECT EXCLUDE_FROM_ALL
-  backend/backend.cpp backend/memory_plan.cpp backend/pipeline.cpp bench/benchmark.cpp
-  curve/generator.cpp msm/msm.cpp msm/plan.cpp msm/workspace.cpp platform.cpp witness/upload.cpp)
+  backend/backend.cpp backend/memory_plan.cpp backend/partition_stream.cpp
+  backend/proof_sums.cpp bench/benchmark.cpp curve/generator.cpp msm/msm.cpp msm/plan.cpp
+  msm/workspace.cpp platform.cpp witness/upload.cpp)
 sealant_expose(sealant_cuda_host cuda)
 sealant_warnings(sealant_cuda_host)
 target_link_libraries(sealant_cuda_host PUBLIC sealant_prover)

@@ -15,6 +15,8 @@ namespace {
 
 class GpuPlatform final : public prover::Platform {
  public:
+  explicit GpuPlatform(u64 headroom_bytes) : headroom_bytes_(headroom_bytes) {}
+
   [[nodiscard]] std::string name() const override { return "cuda"; }
 
   [[nodiscard]] std::vector<prover::Device> devices() const override {
@@ -36,7 +38,7 @@ class GpuPlatform final : public prover::Platform {
     const Card* none = nullptr;
     home_.compare_exchange_strong(none, &*card);
     select(*card);
-    return std::make_unique<GpuBackend>(*card, options);
+    return std::make_unique<GpuBackend>(*card, options, headroom_bytes_);
   }
 
   prover::Pin pin(std::span<std::byte> memory) override {
@@ -82,6 +84,7 @@ class GpuPlatform final : public prover::Platform {
     select(*home_);
   }
 
+  const u64 headroom_bytes_;
   const std::vector<Card> cards_ = usable_cards();
   std::atomic<const Card*> home_ = nullptr;
   std::mutex mutex_;
@@ -91,6 +94,8 @@ class GpuPlatform final : public prover::Platform {
 
 }  // namespace
 
-std::unique_ptr<prover::Platform> make_platform() { return std::make_unique<GpuPlatform>(); }
+std::unique_ptr<prover::Platform> make_platform(std::uint64_t headroom_bytes) {
+  return std::make_unique<GpuPlatform>(headroom_bytes);
+}
 
 }  // namespace sealant::cuda

@@ -3,16 +3,17 @@
 
 #include <atomic>
 
-#include "cuda/backend/pipeline.h"
+#include "cuda/backend/card_state.h"
 #include "prover/platform.h"
 
 namespace sealant::cuda {
 
-/// All its device memory is one allocation, which is replaced only for an SRS that needs more.
+/// All its device memory is one allocation. An urgent back end keeps that for good. Any other sizes
+/// it to what is free when an SRS arrives, and gives it back in forget().
 class GpuBackend final : public prover::Backend {
  public:
   /// The calling thread has selected `card`.
-  GpuBackend(const Card& card, const prover::BackendOptions& options);
+  GpuBackend(const Card& card, const prover::BackendOptions& options, u64 headroom_bytes);
 
   [[nodiscard]] u64 minimum_budget(const prover::SrsSizes& sizes) const override;
   [[nodiscard]] prover::DeviceMemory memory() const override;
@@ -21,13 +22,17 @@ class GpuBackend final : public prover::Backend {
   void prove(const prover::Srs& srs, prover::Feed& feed) override;
 
   /// For benchmarks.
-  Workbench& workbench() { return bench_; }
+  Lane& lane() { return state_.lane; }
 
  private:
   void plan_for(const prover::Srs& srs);
+  void allocate(const prover::SrsSizes& sizes, u64 budget);
+  void free_arena();
 
   Card card_;
-  Workbench bench_;
+  CardState state_;
+  bool urgent_;
+  u64 headroom_;
   u64 budget_;
   std::atomic<u64> allocated_ = 0;
   std::atomic<u64> resident_ = 0;

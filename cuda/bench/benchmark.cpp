@@ -8,6 +8,7 @@
 #include "cuda/backend/backend.h"
 #include "cuda/bench/limits.h"
 #include "cuda/platform.h"
+#include "cuda/sharing.h"
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/host_memory.h"
@@ -198,7 +199,8 @@ class MsmBench {
 KernelReport measure_kernels(unsigned log_size, u64 budget_bytes) {
   const auto platform = make_platform();
   const Card card = usable_cards().front();
-  const u64 budget = platform->open({card.device.id, budget_bytes})->memory().budget_bytes;
+  const u64 most = platform->open({card.device.id, budget_bytes})->memory().budget_bytes;
+  const u64 budget = std::min(most, bulk_share(0, free_device_bytes(), 0));
   Lane lane;
   KernelReport report{card.device, driver_version(), products_per_second<Fp>(lane, card),
                       products_per_second<Fr>(lane, card)};
@@ -222,14 +224,14 @@ KernelReport measure_kernels(unsigned log_size, u64 budget_bytes) {
 }
 
 void stop_yielding(prover::Backend& backend) {
-  if (auto* const gpu = dynamic_cast<GpuBackend*>(&backend)) gpu->workbench().lane.yields = false;
+  if (auto* const gpu = dynamic_cast<GpuBackend*>(&backend)) gpu->lane().yields = false;
 }
 
 Profile profile_kernels(prover::Backend& backend, const std::function<void()>& work) {
   auto* const gpu = dynamic_cast<GpuBackend*>(&backend);
-  if (gpu != nullptr) gpu->workbench().lane.compute.start_profile();
+  if (gpu != nullptr) gpu->lane().compute.start_profile();
   work();
-  return gpu != nullptr ? gpu->workbench().lane.compute.end_profile() : Profile{};
+  return gpu != nullptr ? gpu->lane().compute.end_profile() : Profile{};
 }
 
 }  // namespace sealant::cuda

@@ -19,8 +19,7 @@ void check(cudaError_t result, const char* action) {
                                         cudaGetErrorString(result), cudaGetErrorName(result));
   cudaGetLastError();
   if (result == cudaErrorMemoryAllocation) {
-    throw Error(Code::out_of_memory,
-                cause + " Stop other programs on the card, or set a lower gpu-memory.");
+    throw Error(Code::out_of_memory, cause + " Other programs hold the memory: see nvidia-smi.");
   }
   // An error that spoils the context comes back from every later call.
   if (cudaDeviceSynchronize() != cudaSuccess) {

@@ -17,8 +17,8 @@ sealant_warnings(sealant_cuda_emulator)
 target_link_libraries(sealant_cuda_emulator PUBLIC sealant_prover)
 
 sealant_test(test_cuda_emulated
-  SOURCES plan_test.cpp
-  LIBRARIES sealant_cuda_tests sealant_cuda_emulator
+  SOURCES plan_test.cpp sharing_test.cpp
+  LIBRARIES sealant_cuda_tests sealant_cuda_emulator sealant_filecoin_facts
   PREFIX "Emulated-")
 
 if(SEALANT_CUDA)

@@ -1,0 +1,50 @@
+// Groth16's sums on one card, for a stream of partitions with one SRS.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "cuda/backend/partition_stream.h"
+
+namespace sealant::cuda {
+
+/// Lasts for one call of the back end. When it ends, the card is idle.
+class ProofSums {
+ public:
+  /// The card's plan is for `srs`, and its arena is large enough.
+  ProofSums(CardState& card, const prover::Srs& srs);
+  ~ProofSums();
+  ProofSums(const ProofSums&) = delete;
+  ProofSums& operator=(const ProofSums&) = delete;
+
+  /// Brings the resident part of the SRS to the card, unless it is there.
+  void load_bases();
+  void prove(prover::Feed& feed);
+
+ private:
+  /// A partition that lacks only the sums over its ones.
+  struct Held {
+    const prover::Partition* partition;
+    prover::QuerySums sums;
+  };
+
+  void prove_partition(const prover::Partition& partition);
+  void load_densities(const prover::Partition& partition);
+  bool start_variable_sums();
+  void compute_quotient();
+  prover::G1 sum_quotient();
+  void finish_batch();
+
+  CardState& card_;
+  Lane& lane_;
+  const MemoryPlan& plan_;
+  u64 srs_id_;
+  Layout layout_;
+  std::array<Bases, kSections> bases_;
+
+  std::optional<PartitionStream> stream_;
+  std::vector<Held> batch_;
+};
+
+}  // namespace sealant::cuda
