@@ -15,8 +15,7 @@ void Context::note_fallback(const std::string& kind, const std::string& reason) 
 void Context::note_problem(const std::string& subject, const Error& error, JobId job) {
   if (error.code() == Code::device_lost) fatal = error;
   log::error("{}: {} [{}]", subject, error.what(), name(error.code()));
-  status.record(
-      ipc::queue::Problem{ipc::monotonic_ns(), job, std::string(name(error.code())), error.what()});
+  status.record(ipc::queue::Problem{now(), job, std::string(name(error.code())), error.what()});
 }
 
 }  // namespace sealant::agent

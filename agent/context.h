@@ -5,6 +5,7 @@
 
 #include "agent/config/config.h"
 #include "agent/policy/budget.h"
+#include "agent/policy/stopwatch.h"
 #include "agent/policy/turns.h"
 #include "agent/system/loop.h"
 #include "ipc/queue/snapshot.h"
@@ -12,15 +13,22 @@
 
 namespace sealant::agent {
 
-/// For the loop's thread only, except for `platform`, `host` and `loop.post`.
+/// For the loop's thread only, except for `platform`, the pool's sizes, `before` and `loop.post`.
 struct Context {
   Config config;
   std::string state_dir;
   HostPlan host;
+  DescriptorPlan descriptors;
   std::unique_ptr<prover::Platform> platform;  ///< Before the loop, whose actions may hold pins.
   Loop loop;
   ipc::queue::Snapshot status;
-  Outcome fatal;  ///< Set once only a new process can go on.
+  MaybeError fatal;  ///< Set once only a new process can go on.
+  /// What other programs leave of the host's budget just now.
+  std::uint64_t budget_now = ~std::uint64_t{0};
+  /// The clock of the jobs, the pool and the cache. A simulation puts its own here.
+  std::function<Nanoseconds()> now = ipc::monotonic_ns;
+  /// Called by each thread that is about to read, synthesise, parse or verify. For tests.
+  std::function<void(Stage, Priority)> before = [](Stage, Priority) {};
 
   /// Logs a fall-back once, and shows it in the status.
   void note_fallback(const std::string& kind, const std::string& reason);

@@ -6,14 +6,16 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <exception>
+#include <filesystem>
 #include <future>
 
 #include "agent/runtime_folder.h"
 #include "agent/service.h"
+#include "agent/startup.h"
 #include "agent/system/host.h"
 #include "agent/system/log.h"
 #include "agent/system/systemd.h"
-#include "cuda/platform.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
 #include "ipc/text.h"
@@ -40,25 +42,13 @@ ipc::Fd open_signals() {
   return fd;
 }
 
-/// What the descriptor limit leaves for clients, beside the segments, their loans and our own.
-std::size_t most_connections(std::uint64_t descriptors, const HostPlan& host) {
-  const std::uint64_t own = (2 * host.segments) + 64;
-  if (descriptors < own + 16) {
-    throw Error(Code::limit_exceeded,
-                text("a pool of {} segments needs {} descriptors and the limit is {}: raise it "
-                     "with `ulimit -n` or LimitNOFILE",
-                     host.segments, own + 16, descriptors));
-  }
-  return (descriptors - own) / 2;
-}
-
 class Daemon {
  public:
-  Daemon(CommandLine command_line, Config config, const PlatformWrapper& wrap);
+  Daemon(CommandLine command_line, Config config, const Seams& seams);
   void serve();
 
  private:
-  void choose_platform();
+  void start(const Seams& seams);
   void while_beating(const Action& work);
   void on_signal();
   void reload_config();
@@ -79,37 +69,24 @@ class Daemon {
   std::string status_line_;
 };
 
-Daemon::Daemon(CommandLine command_line, Config config, const PlatformWrapper& wrap)
+Daemon::Daemon(CommandLine command_line, Config config, const Seams& seams)
     : command_line_(std::move(command_line)), context_{std::move(config)} {
   ipc::queue::Snapshot& status = context_.status;
+  if (seams.before) context_.before = seams.before;
   status.version = version::line();
   status.pid = getpid();
   status.started_at_ns = status.taken_at_ns = ipc::monotonic_ns();
-  const std::uint64_t descriptors = raise_limits();
   folder_.emplace(context_.config, status);
   log::info("sealantd {} starts in {}", status.version, folder_->path());
   context_.state_dir =
       context_.config.state_dir.empty() ? folder_->path() : context_.config.state_dir;
+  std::error_code ignored;  // Without the folder, digests are only computed again.
+  std::filesystem::create_directories(context_.state_dir, ignored);
 
-  const Outcome failure = attempt([&] {
-    if (const std::string& address = context_.config.metrics_listen; !address.empty()) {
-      metrics_.emplace(address, ipc::queue_path(folder_->path()));
-      log::info("metrics are on port {}", metrics_->port());
-    }
-    context_.host = plan_host(context_.config, read_host_facts());
-    const std::size_t connections = most_connections(descriptors, context_.host);
-    while_beating([&] {
-      choose_platform();
-      if (wrap) context_.platform = wrap(std::move(context_.platform));
-      const auto workers = plan_workers(context_.config, context_.platform->devices());
-      if (const auto node = common_numa_node(workers); node && prefer_numa_node(*node)) {
-        log::info("host memory comes from NUMA node {}, where the GPUs are", *node);
-      }
-      service_.emplace(context_, workers, connections);
-    });
-  });
+  const MaybeError failure = attempt([&] { while_beating([&] { start(seams); }); });
   if (!failure) return;
   // So that `sealant status` can say why the agent is not there.
+  status.start_failed = true;
   status.record(ipc::queue::Problem{ipc::monotonic_ns(), 0, std::string(name(failure->code())),
                                     failure->what()});
   folder_->queue().publish(status);
@@ -117,18 +94,22 @@ Daemon::Daemon(CommandLine command_line, Config config, const PlatformWrapper& w
   throw Error(*failure);
 }
 
-void Daemon::choose_platform() {
-  const std::string& backend = context_.config.backend;
-  if (backend != "cpu") {
-    try {
-      context_.platform = cuda::make_platform();
-    } catch (const Error& error) {
-      if (backend == "cuda") throw;
-      context_.note_fallback("cpu", error.what());
-    }
+void Daemon::start(const Seams& seams) {
+  if (const std::string& address = context_.config.metrics_listen; !address.empty()) {
+    metrics_.emplace(address, ipc::queue_path(folder_->path()));
+    log::info("metrics are on port {}", metrics_->port());
   }
-  if (!context_.platform) context_.platform = prover::make_cpu_platform();
+  StartPlan plan = plan_start(context_.config, read_host_facts());
+  context_.host = plan.host;
+  context_.descriptors = plan.descriptors;
+  if (!plan.cpu_reason.empty()) context_.note_fallback("cpu", plan.cpu_reason);
+  if (seams.platform) plan.platform = seams.platform(std::move(plan.platform));
+  context_.platform = std::move(plan.platform);
   context_.status.backend = context_.platform->name();
+  if (const auto node = common_numa_node(plan.workers); node && prefer_numa_node(*node)) {
+    log::info("host memory comes from NUMA node {}, where the GPUs are", *node);
+  }
+  service_.emplace(context_, plan.workers);
 }
 
 /// Runs `work` on another thread, which has the context to itself, and keeps the heartbeat going.
@@ -214,7 +195,11 @@ void Daemon::reload_config() {
   const bool announced = context_.status.ready && stop_at_ == kNever;
   if (announced)
     systemd::notify(text("RELOADING=1\nMONOTONIC_USEC={}", ipc::monotonic_ns() / 1000));
-  const Outcome failure = attempt([this] {
+  const MaybeError failure = attempt([this] {
+    // Reading a pipe would make the loop wait for its writer.
+    if (std::error_code ignored; std::filesystem::is_other(context_.config.config, ignored)) {
+      throw Error(Code::bad_argument, "the config is no regular file, so it is read only once");
+    }
     const Config fresh = load_config(command_line_);
     log::configure(fresh.log_level, fresh.log_file);
     for (const std::string& key : reload(context_.config, fresh)) {
@@ -230,7 +215,7 @@ void Daemon::reload_config() {
 void Daemon::tick(Nanoseconds elapsed) {
   service_->tick(elapsed);
   tell_systemd();
-  const Outcome failure = attempt([this] {
+  const MaybeError failure = attempt([this] {
     if (!folder_->repair(context_.status)) return;
     log::warn("files in {} were deleted, and have been made again", folder_->path());
   });
@@ -268,10 +253,23 @@ void Daemon::tell_systemd() {
   }
 }
 
+/// A library's own thread has nobody to throw to when the system refuses it a thread or memory.
+[[noreturn]] void exit_with_message() {
+  const MaybeError cause = attempt([] {
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+  });
+  log::error(
+      "exiting after an error that no job can be given: {}. Check the agent's limits on "
+      "processes (`ulimit -u`, TasksMax) and on address space (`ulimit -v`)",
+      cause ? cause->what() : "a thread was abandoned");
+  std::_Exit(1);
+}
+
 }  // namespace
 
-int run_daemon(int argc, const char* const* argv, const PlatformWrapper& wrap) {
-  const Outcome failure = attempt([&] {
+int run_daemon(int argc, const char* const* argv, const Seams& seams) {
+  std::set_terminate(exit_with_message);
+  const MaybeError failure = attempt([&] {
     const CommandLine line = parse_command_line(argc, argv);
     if (!line.answer.empty()) {
       std::fputs(line.answer.c_str(), stdout);
@@ -279,16 +277,11 @@ int run_daemon(int argc, const char* const* argv, const PlatformWrapper& wrap) {
     }
     Config config = load_config(line);
     if (line.check_config) {
-      const HostPlan host = plan_host(config, read_host_facts());
-      const std::string sizes =
-          text("\n# On this machine now: a host budget of {}, and a pool of {} x {} in {} pages.\n",
-               format_bytes(host.budget_bytes), host.segments, format_bytes(host.segment_bytes),
-               host.huge_page_bytes != 0 ? "huge" : "small");
-      std::fputs((describe(config) + sizes).c_str(), stdout);
+      std::fputs(check_start(config).c_str(), stdout);
       return;
     }
     log::configure(config.log_level, config.log_file);
-    Daemon(line, std::move(config), wrap).serve();
+    Daemon(line, std::move(config), seams).serve();
   });
   if (!failure) return 0;
   const Code code = failure->code();

@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 
+#include "agent/policy/stopwatch.h"
+#include "ipc/priority.h"
 #include "prover/platform.h"
 
 namespace sealant::agent {
@@ -11,11 +13,15 @@ namespace sealant::agent {
 /// The exit status that asks for a restart: a device is lost to this process.
 inline constexpr int kExitRestart = 75;
 
-/// Lets a test program put a faulty machine around the real one. No setting reaches it.
-using PlatformWrapper =
-    std::function<std::unique_ptr<prover::Platform>(std::unique_ptr<prover::Platform>)>;
+/// Where a test program puts its faults. No setting reaches these.
+struct Seams {
+  /// Puts a faulty machine around the real one.
+  std::function<std::unique_ptr<prover::Platform>(std::unique_ptr<prover::Platform>)> platform;
+  /// See Context::before.
+  std::function<void(Stage, ipc::Priority)> before;
+};
 
 /// Returns 0 after a clean stop, 2 for an unusable call or setting, and 1 for any other failure.
-int run_daemon(int argc, const char* const* argv, const PlatformWrapper& wrap = {});
+int run_daemon(int argc, const char* const* argv, const Seams& seams = {});
 
 }  // namespace sealant::agent

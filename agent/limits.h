@@ -11,7 +11,9 @@ inline constexpr std::size_t kJobsPerUser = 4096;
 inline constexpr std::uint32_t kPartitionsPerJob = 4096;
 /// Leases asked for or being written.
 inline constexpr std::size_t kOpenLeasesPerJob = 256;
-/// Preload, Evict, OpenJob and Drain requests that have no answer yet.
+/// Jobs of each class whose vanilla proofs are read ahead of their turn.
+inline constexpr std::size_t kVanillaJobsRead = 16;
+/// Requests that have no answer yet.
 inline constexpr std::size_t kRequestsPerConnection = 4096;
 /// Beyond what the socket itself holds.
 inline constexpr std::size_t kUnreadRepliesPerConnection = 16384;

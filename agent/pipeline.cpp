@@ -8,8 +8,8 @@
 namespace sealant::agent {
 namespace {
 
-/// A scan reads the whole SRS, and any client can ask for one with a wrong witness.
-constexpr Nanoseconds kScanInterval = 60 * kSecond;
+constexpr const char* kTwoWrongProofs =
+    "two tries on one witness gave two different, invalid proofs";
 
 bool same_sums(const prover::QuerySums& x, const prover::QuerySums& y) {
   return blst_p1_is_equal(&x.a, &y.a) && blst_p1_is_equal(&x.b_g1, &y.b_g1) &&
@@ -18,33 +18,34 @@ bool same_sums(const prover::QuerySums& x, const prover::QuerySums& y) {
 
 }  // namespace
 
-Pipeline::Pipeline(Context& context, Workers& workers, SrsCache& cache, Handlers handlers)
+Pipeline::Pipeline(Context& context, Workers& workers, SrsCache& cache, PinnedSegments& segments)
     : context_(context),
       workers_(workers),
       cache_(cache),
-      handlers_(std::move(handlers)),
-      checkers_(context.loop, "check", std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U)),
-      urgent_checkers_(context.loop, "check urgent", 1),
-      doctors_(context.loop, "diagnose", 2) {
+      segments_(segments),
+      checkers_(context.loop, "check", std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U),
+                ThreadPool::Reserve::for_posts),
+      diagnosers_(context.loop, "diagnose", 1, ThreadPool::Reserve::for_posts) {
   workers.start(*this);
 }
 
-Crew& Pipeline::checkers_for(const Work& work) {
-  return work.rank.priority == Priority::winning_post ? urgent_checkers_ : checkers_;
+void Pipeline::require_device(const SrsFile& source, Priority priority) const {
+  static_cast<void>(workers_.lanes_for(source, priority));
 }
 
-void Pipeline::on_crew(const WorkPtr& work, Stage stage, Crew& crew, Action step, Action then) {
+void Pipeline::on_thread(const WorkPtr& work, Stage stage, ThreadPool& threads, Action step,
+                         Action then) {
   if (ended_as_cancelled(work)) return;
-  handlers_.entered(work->lease, stage, "", ipc::monotonic_ns());
-  crew.run(work->rank.priority, std::move(step),
-           [this, work, then = std::move(then)](const Outcome& failure) {
-             if (ended_as_cancelled(work)) return;
-             if (failure) {
-               end(work, failure);
-             } else {
-               then();
-             }
-           });
+  handlers_.entered(work->lease, stage, "", context_.now());
+  threads.run(work->rank.priority, std::move(step),
+              [this, work, then = std::move(then)](const MaybeError& failure) {
+                if (ended_as_cancelled(work)) return;
+                if (failure) {
+                  end(work, failure);
+                } else {
+                  then();
+                }
+              });
 }
 
 void Pipeline::submit(Submission submission) {
@@ -53,15 +54,21 @@ void Pipeline::submit(Submission submission) {
   work_[work->lease] = work;
   parsed_.try_emplace(work->rank.job);
 
-  const auto parse = [work, densities = work->entry->densities] {
-    for (const auto& held : work->segments) {
-      work->still_lent = work->still_lent || held->segment().lent();
-      if (held->segment().has_holes()) held->repin();
+  for (const SegmentIndex index : work->segments) work->memory.push_back(segments_.at(index));
+
+  const auto parse = [this, work, densities = work->entry->densities] {
+    context_.before(Stage::parse, work->rank.priority);
+    std::vector<witness::Extent> extents;
+    for (const auto& held : work->memory) {
+      const ipc::Segment& segment = held->segment();
+      if (work->from_client && segment.lent()) work->tries.witness_may_change = true;
+      if (work->from_client && segment.lost_pages()) held->repin();
+      extents.emplace_back(segment.memory().first(work->written.used_bytes[extents.size()]));
     }
-    work->partition = std::make_shared<prover::Partition>(
-        densities->make_partition(work->srs->sizes, witness::View(work->shape, work->extents)));
+    work->partition = std::make_shared<prover::Partition>(densities->make_partition(
+        work->srs->sizes, witness::View(work->written.shape, std::move(extents))));
   };
-  on_crew(work, Stage::parse, checkers_for(*work), parse, [this, work] {
+  on_thread(work, Stage::parse, checkers_, parse, [this, work] {
     work->last_of_job = ++parsed_.at(work->rank.job) == work->job_partitions;
     offer(work);
   });
@@ -71,17 +78,17 @@ void Pipeline::offer(const WorkPtr& work) {
   if (ended_as_cancelled(work)) return;
   Dispatcher::Task task{work->lease, work->rank, work->srs->id};
   task.segments = static_cast<std::uint32_t>(work->segments.size());
-  task.last_of_job = work->last_of_job || work->first_failure;
-  const Outcome refused = attempt([&] {
+  task.last_of_job = work->last_of_job || !work->failures.empty();
+  const MaybeError refused = attempt([&] {
     std::optional<LaneIndex> avoided;
-    if (work->first_failure) avoided = work->first_failure->origin.lane;
+    if (!work->failures.empty()) avoided = work->failures.front().origin.lane;
     task.lanes = workers_.lanes_for(work->entry->source, work->rank.priority, avoided);
   });
   if (refused) {
     end(work, refused);
     return;
   }
-  handlers_.entered(work->lease, Stage::queue, "", ipc::monotonic_ns());
+  handlers_.entered(work->lease, Stage::queue, "", context_.now());
   workers_.offer(task, {work->partition, work->srs});
 }
 
@@ -96,33 +103,34 @@ void Pipeline::preempted() { ++context_.status.totals.preemptions; }
 void Pipeline::finished(LeaseId lease, Origin origin, const prover::QuerySums& sums) {
   const WorkPtr work = work_.at(lease);
   const auto valid = std::make_shared<bool>();
-  const auto verify = [=] {
+  const auto verify = [=, this] {
+    context_.before(Stage::verify, work->rank.priority);
     const prover::VerifyingKey& key = work->srs->vk;
-    work->proof = prover::assemble(key, sums, work->r, work->s);
+    work->proof = prover::assemble(key, sums, work->written.r, work->written.s);
     *valid = prover::verify(key, work->proof, std::span(work->partition->inputs).subspan(1));
   };
-  on_crew(work, Stage::verify, checkers_for(*work), verify, [=, this] {
+  on_thread(work, Stage::verify, checkers_, verify, [=, this] {
     if (*valid) {
       accept(work, origin);
     } else {
       ++context_.status.totals.failed_checks;
-      diagnose(work, {origin, sums});
+      diagnose(work, {TryFailure::wrong_proof, origin, sums});
     }
   });
 }
 
 void Pipeline::accept(const WorkPtr& work, Origin origin) {
   workers_.credit(origin);
-  ++work->entry->proofs;
-  const std::optional<Failure> first = work->still_lent ? std::nullopt : work->first_failure;
+  cache_.note_proof(*work->entry);
   end(work, std::nullopt);
-  if (first && !first->thrown) {
-    blame(first->origin, "it gave a wrong result for a witness that was then proved");
+  if (!work->failures.empty() && first_device_at_fault(work->tries)) {
+    blame(work->failures.front().origin,
+          "it gave a wrong result for a witness that was then proved");
   }
 }
 
 void Pipeline::failed(LeaseId lease, Origin origin, const Error& error) {
-  diagnose(WorkPtr(work_.at(lease)), {origin, std::nullopt, error});
+  diagnose(WorkPtr(work_.at(lease)), {TryFailure::partition_error, origin, {}, error});
 }
 
 void Pipeline::broke(const std::vector<LeaseId>& leases, Origin origin, const Error& error) {
@@ -134,81 +142,93 @@ void Pipeline::broke(const std::vector<LeaseId>& leases, Origin origin, const Er
   }
   if (context_.fatal) return;  // Clients resubmit to the next process.
   for (const LeaseId lease : leases) {
-    diagnose(WorkPtr(work_.at(lease)), {origin, std::nullopt, error, true});
+    diagnose(WorkPtr(work_.at(lease)), {TryFailure::backend_error, origin, {}, error});
   }
 }
 
-/// The witness is the likeliest culprit, and the host can tell. If it looks sound, the second try
-/// gets fresh pins, fresh bases and, where there is one, another device.
+/// The witness is the likeliest culprit, and the host can tell. Only then is anything else asked.
 void Pipeline::diagnose(const WorkPtr& work, const Failure& failure) {
   const auto examine = [=] {
-    if (failure.thrown) return;
-    for (const auto& held : work->segments) held->repin();
-    if (const Outcome fault = prover::find_witness_fault(*work->partition)) throw Error(*fault);
-  };
-  on_crew(work, Stage::verify, doctors_, examine, [=, this] {
-    if (work->first_failure) {
-      give_up(work, failure);
-      return;
+    if (failure.kind == TryFailure::backend_error) return;
+    for (const auto& held : work->memory) {
+      if (work->from_client && held->segment().lost_pages()) work->tries.witness_may_change = true;
+      held->repin();
     }
-    log::warn("job {}: a partition failed on {} and is tried again: {}", work->rank.job,
-              workers_.id_of(failure.origin.lane),
-              failure.error ? failure.error->what() : "its proof did not pass the check");
-    ++context_.status.totals.retries;
-    work->first_failure = failure;
-    workers_.distrust(failure.origin);
-    offer(work);
+    if (const MaybeError fault = prover::find_witness_fault(*work->partition)) throw Error(*fault);
+  };
+  on_thread(work, Stage::verify, diagnosers_, examine, [=, this] {
+    FailedTries& tries = work->tries;
+    if (work->failures.empty()) {
+      tries.first = failure.kind;
+    } else {
+      tries.second = failure.kind;
+      tries.same_sums = same_sums(work->failures.front().sums, failure.sums);
+    }
+    work->failures.push_back(failure);
+    follow(work);
   });
 }
 
-void Pipeline::give_up(const WorkPtr& work, const Failure& second) {
-  if (second.error) {
-    end(work, second.error);
+void Pipeline::follow(const WorkPtr& work) {
+  const Failure& last = work->failures.back();
+  work->tries.digest_differs = work->entry->digest.state == Digest::State::differs;
+  const NextStep step = after_failed_try(work->tries);
+  if (step == NextStep::try_again) {
+    log::warn("job {}: a partition failed on {} and is tried again: {}", work->rank.job,
+              workers_.id_of(last.origin.lane),
+              last.error ? last.error->what() : "its proof did not pass the check");
+    ++context_.status.totals.retries;
+    workers_.distrust(last.origin);
+    offer(work);
     return;
   }
-  const Nanoseconds now = ipc::monotonic_ns();
-  const bool scan = now >= work->entry->next_scan;
-  if (scan) work->entry->next_scan = now + kScanInterval;
-  const auto damage = std::make_shared<std::optional<std::string>>();
-  const auto examine = [=] {
-    if (scan) *damage = find_damaged_point(*work->srs);
-  };
-  on_crew(work, Stage::verify, doctors_, examine, [=, this] {
-    if (!*damage) {
-      end(work, explain(*work, second));
-      return;
-    }
-    const Error error(
-        Code::srs_corrupt,
-        text("{} of {} changed in the host's memory after it was loaded. It is loaded "
-             "anew for the next job: test this machine's RAM",
-             **damage, work->entry->source.name));
-    const SrsHandle entry = work->entry;
-    const bool still_loaded = entry->srs == work->srs;
-    end(work, error);
-    if (still_loaded) cache_.condemn(entry, error);
-  });
+  if (step == NextStep::scan_srs) {
+    scan_srs(work);
+    return;
+  }
+
+  const Error error = explain(*work, step);
+  const bool still_loaded = work->entry->srs == work->srs;
+  if (step == NextStep::fault_device) {
+    workers_.distrust(last.origin);
+    blame(last.origin, kTwoWrongProofs);
+  }
+  end(work, error);
+  if (step == NextStep::reload_srs && still_loaded) cache_.discard(*work->entry, error);
 }
 
-Error Pipeline::explain(const Work& work, const Failure& second) {
-  const Failure& first = *work.first_failure;
+void Pipeline::scan_srs(const WorkPtr& work) {
+  const auto scan = [work, allowed = cache_.allow_scan(*work->entry)] {
+    if (allowed) work->damage = find_damaged_point(*work->srs).value_or("");
+    work->tries.srs_damaged = !work->damage.empty();
+  };
+  on_thread(work, Stage::verify, diagnosers_, scan, [this, work] { follow(work); });
+}
+
+Error Pipeline::explain(const Work& work, NextStep step) const {
   const SrsEntry& entry = *work.entry;
-  if (entry.digest == Digest::differs) {
-    return {Code::srs_corrupt, "the proof failed its check, and " + entry.digest_problem};
-  }
-  if (first.sums && !same_sums(*first.sums, *second.sums)) {
-    if (work.still_lent) {
+  switch (step) {
+    case NextStep::report_error:
+      return *work.failures.back().error;
+    case NextStep::reload_srs:
+      return {Code::srs_corrupt,
+              text("{} of {} changed in the host's memory after it was loaded. It is loaded anew "
+                   "for the next job: test this machine's RAM",
+                   work.damage, entry.source.name)};
+    case NextStep::fault_srs_file:
+      return {Code::srs_corrupt, "the proof failed its check, and " + entry.digest.problem};
+    case NextStep::fault_client:
       return {Code::witness_malformed,
               "the witness changed while it was being proved: unmap a lease's segments before "
               "submitting it"};
-    }
-    workers_.distrust(second.origin);
-    const std::string cause = "two tries on one witness gave two different, invalid proofs";
-    blame(second.origin, cause);
-    return {Code::device_failed,
-            text("{} (on {}, then on {}): the device computes wrongly. Check its cooling, clocks "
-                 "and memory",
-                 cause, workers_.id_of(first.origin.lane), workers_.id_of(second.origin.lane))};
+    case NextStep::fault_device:
+      return {Code::device_failed,
+              text("{} (on {}, then on {}): the device computes wrongly. Check its cooling, clocks "
+                   "and memory",
+                   kTwoWrongProofs, workers_.id_of(work.failures.front().origin.lane),
+                   workers_.id_of(work.failures.back().origin.lane))};
+    default:
+      break;
   }
   const char* const facts = "every row holds, yet the proof failed its check on both tries";
   if (entry.proofs != 0) {
@@ -238,8 +258,8 @@ bool Pipeline::ended_as_cancelled(const WorkPtr& work) {
   return true;
 }
 
-void Pipeline::end(const WorkPtr& work, const Outcome& outcome) {
-  work->segments.clear();
+void Pipeline::end(const WorkPtr& work, const MaybeError& outcome) {
+  work->memory.clear();
   work->srs.reset();
   work_.erase(work->lease);
   handlers_.ended(work->lease, outcome, work->proof);

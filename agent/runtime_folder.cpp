@@ -22,8 +22,7 @@ std::uint64_t inode_of(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
-std::optional<std::uint32_t> find_group(const std::string& name) {
-  if (name.empty()) return std::nullopt;
+std::uint32_t group_number(const std::string& name) {
   if (const group* found = getgrnam(name.c_str())) return found->gr_gid;
   std::uint32_t number = 0;
   const char* end = name.data() + name.size();
@@ -34,8 +33,16 @@ std::optional<std::uint32_t> find_group(const std::string& name) {
 
 }  // namespace
 
+std::optional<std::uint32_t> find_socket_group(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  const std::uint32_t number = group_number(name);
+  if (geteuid() == 0 || getegid() == number || group_member(number) != 0) return number;
+  throw Error(Code::bad_argument,
+              text("socket_group: the agent's user is not in \"{}\". Add it with usermod", name));
+}
+
 RuntimeFolder::RuntimeFolder(const Config& config, const ipc::queue::Snapshot& first)
-    : group_(find_group(config.socket_group)),
+    : group_(find_socket_group(config.socket_group)),
       path_(ipc::make_runtime_dir(config.runtime_dir)),
       listener_(systemd::take_listener()) {
   make_queue(first);  // First, as its lock keeps a second agent away from the socket.

@@ -11,6 +11,9 @@
 
 namespace sealant::agent {
 
+/// Nothing for an empty name. Throws bad_argument unless this user can give files to the group.
+std::optional<std::uint32_t> find_socket_group(const std::string& name);
+
 class RuntimeFolder {
  public:
   /// Throws in_use if another agent has the folder.

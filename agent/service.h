@@ -1,33 +1,32 @@
-// The running agent's parts, wired together, and its answers to each request.
+// The running agent's parts, wired together.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
 #include <vector>
 
-#include "agent/jobs.h"
+#include "agent/pipeline.h"
+#include "agent/socket/requests.h"
+#include "agent/srs/disk.h"
 
 namespace sealant::agent {
 
 class Service {
  public:
   /// Makes the pool and opens the devices, which takes seconds.
-  Service(Context& context, const std::vector<WorkerPlan>& workers, std::size_t most_connections);
+  Service(Context& context, const std::vector<WorkerPlan>& workers);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
-  ~Service();
+  /// The lanes stop first: they read the pool and report to the pipeline.
+  ~Service() { workers_.stop(); }
 
-  void listen(ipc::Fd listener) { connections_.listen(std::move(listener)); }
+  void listen(ipc::Fd listener) { requests_.connections().listen(std::move(listener)); }
 
   /// Acts on the settings that can change: preloads and digests.
   void apply_config();
-  [[nodiscard]] bool preloading() const { return configured_preloads_ != 0; }
+  [[nodiscard]] bool preloading() const { return preloads_.busy(); }
 
-  /// From now on it takes only WinningPoSts, which could not wait for the next agent.
-  void begin_stop();
+  void begin_stop() { requests_.begin_stop(); }
   void fail_all_jobs(const Error& error);
-  [[nodiscard]] std::size_t open_jobs() const { return jobs_.size(); }
+  [[nodiscard]] std::size_t open_jobs() const { return jobs_.all().size(); }
 
   /// Call after each round of events.
   void advance();
@@ -40,41 +39,20 @@ class Service {
   void describe();
 
  private:
-  struct Request {
-    const Client& client;
-    Caller caller;
-    std::vector<ipc::Fd>& descriptors;
-  };
-  using Opened = std::function<void(const Outcome&, const SrsFile&)>;
-
-  void receive(const Client& client, ipc::Received& received);
-  void handle(const Request& request, const ipc::Preload& preload);
-  void handle(const Request& request, const ipc::Evict& evict);
-  void handle(const Request& request, const ipc::OpenJob& open);
-  void handle(const Request& request, const ipc::Drain& drain);
-
-  /// Counts a request that is answered later. Call the result exactly once, with what to answer or,
-  /// if that is done, with null.
-  std::function<void(const Outcome*)> defer(const Request& request);
-  void open_srs(const Request& request, const ipc::SrsRef& ref, Priority priority, Opened opened);
-  void open_srs(Priority priority, std::function<SrsFile()> open, Opened opened);
-  void preload(const SrsFile& source, Completion ready);
-  void refuse_if_draining(Priority priority = Priority::bulk) const;
+  void follow_free_memory();
 
   Context& context_;
-  std::unique_ptr<Workers> workers_;  ///< Before the pool, which is pinned on a chosen card.
+  Nanoseconds next_measurement_ = 0;
+  Workers workers_;  ///< Before the segments, which are pinned on a chosen card.
+  PinnedSegments segments_;
   Pool pool_;
+  SrsDisk disk_;
   SrsCache cache_;
-  Connections connections_;
+  Pipeline pipeline_;
   Jobs jobs_;
-
-  bool stopping_ = false;
-
-  std::size_t configured_preloads_ = 0;
-  std::map<ConnectionId, std::size_t> deferred_;
-  std::vector<Action> when_prepared_;
-  std::vector<Completion> when_drained_;
-  Crew openers_;
+  VanillaJobs vanilla_;
+  Preloads preloads_;
+  Requests requests_;
 };
 
 }  // namespace sealant::agent

@@ -50,7 +50,8 @@ File::File(const std::filesystem::path& path) : File(path.string()) {
 File::File(File&& other) noexcept
     : fd_(std::exchange(other.fd_, -1)),
       label_(std::move(other.label_)),
-      identity_(other.identity_) {}
+      identity_(other.identity_),
+      changed_ns_(other.changed_ns_) {}
 
 File::~File() {
   if (fd_ >= 0) close(fd_);
@@ -76,6 +77,7 @@ void File::adopt(int fd) {
     throw FileError(Kind::unreadable,
                     label_ + " is not open for reading. Pass a descriptor opened with O_RDONLY.");
   }
+  changed_ns_ = (std::int64_t{status.st_ctim.tv_sec} * 1'000'000'000) + status.st_ctim.tv_nsec;
   identity_ = {.device = status.st_dev,
                .inode = status.st_ino,
                .bytes = static_cast<std::uint64_t>(status.st_size),

@@ -47,6 +47,8 @@ class File {
   /// The size and the identity are those at the time of construction.
   [[nodiscard]] std::uint64_t size() const { return identity_.bytes; }
   [[nodiscard]] const FileIdentity& identity() const { return identity_; }
+  /// Its ctime, which also moves where a write keeps the mtime, and with its mode and its links.
+  [[nodiscard]] std::int64_t changed_ns() const { return changed_ns_; }
 
   /// Fills `out` from `offset`, on any thread. Throws truncated or unreadable.
   void read(std::uint64_t offset, std::span<std::byte> out) const;
@@ -62,6 +64,7 @@ class File {
   int fd_ = -1;
   std::string label_;
   FileIdentity identity_;
+  std::int64_t changed_ns_ = 0;
 };
 
 /// The error for a read at `offset` that the system failed with `error`.

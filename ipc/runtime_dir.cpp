@@ -47,7 +47,9 @@ void make_folders(const std::string& dir, mode_t mode) {
   if (slash != std::string::npos && slash > 0 && !exists(dir.substr(0, slash))) {
     make_folders(dir.substr(0, slash), 0755);
   }
-  if (::mkdir(dir.c_str(), mode) != 0 && errno != EEXIST) {
+  if (::mkdir(dir.c_str(), mode) == 0) {
+    ::chmod(dir.c_str(), mode);  // Whatever the umask: the socket's own mode says who may connect.
+  } else if (errno != EEXIST) {
     throw system_error("Cannot make the runtime folder " + printable(dir));
   }
 }

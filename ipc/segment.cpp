@@ -5,8 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
+#include <vector>
 
 #include "ipc/text.h"
 
@@ -82,6 +84,19 @@ bool Segment::has_holes() const {
   struct stat status{};
   if (::fstat(fd_.get(), &status) != 0) throw system_error("Cannot examine a segment");
   return static_cast<std::size_t>(status.st_blocks) * 512 < memory().size();
+}
+
+bool Segment::lost_pages() const {
+  if (has_holes()) return true;
+  const Fd pagemap(::open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
+  const auto page_bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  std::vector<std::uint64_t> pages(memory().size() / page_bytes);
+  const std::size_t first = reinterpret_cast<std::uintptr_t>(memory().data()) / page_bytes;
+  const ssize_t got = ::pread(pagemap.get(), pages.data(), pages.size() * sizeof pages[0],
+                              static_cast<off_t>(first * sizeof pages[0]));
+  pages.resize(std::max<ssize_t>(got, 0) / sizeof pages[0]);
+  constexpr unsigned kPresentBit = 63;
+  return std::ranges::any_of(pages, [](std::uint64_t page) { return page >> kPresentBit == 0; });
 }
 
 void Segment::refault() {

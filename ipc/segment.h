@@ -33,6 +33,9 @@ class Segment {
   /// Whether the file has lost pages, as by hole punching. Reading a hole in huge pages raises
   /// SIGBUS when the system has none left.
   [[nodiscard]] bool has_holes() const;
+  /// Whether any page was taken from this process's mapping, even if the client has filled the hole
+  /// since. Where /proc/self/pagemap cannot be read, it sees only holes that are still there.
+  [[nodiscard]] bool lost_pages() const;
   /// Fills any holes and maps the file's present pages: unpin before, and pin again after.
   /// Throws out_of_memory.
   void refault();

@@ -82,7 +82,16 @@ std::uint64_t parse_size(std::string_view words) {
 }
 
 Nanoseconds parse_time(std::string_view words) {
-  return parse(words, kTimeUnits, HUGE_VAL, "500ms, 30s or 10min");
+  // "1m30s" is a sum: each number after a unit starts a new term.
+  Nanoseconds sum = 0;
+  do {
+    const std::size_t unit = words.find_first_of("hHmMsS");
+    const std::size_t end = std::min(words.find_first_of("0123456789", unit), words.size());
+    sum += parse(words.substr(0, end), kTimeUnits, HUGE_VAL, "500ms, 30s or 1m30s");
+    if (sum > Nanoseconds{1} << 60) throw Error(Code::bad_argument, "the time is too long");
+    words.remove_prefix(end);
+  } while (!words.empty());
+  return sum;
 }
 
 std::string write_size(std::uint64_t bytes) { return write(bytes, kSizeUnits); }

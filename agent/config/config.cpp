@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 
 #include "agent/config/settings.h"
@@ -72,12 +73,20 @@ void apply_overrides(Config& config, const CommandLine& line, const Environment&
   }
 }
 
+/// Beside the file that names it, or else in the working folder.
+std::string find_included(const std::string& name, const std::filesystem::path& including) {
+  const std::filesystem::path beside = including.parent_path() / name;
+  std::error_code ignored;
+  return exists(beside, ignored) || !std::filesystem::exists(name, ignored) ? beside.string()
+                                                                            : name;
+}
+
 /// `config = "other.toml"` in a file reads that file first.
 void apply_files(Config& config, const std::string& path, int depth = 0) {
   if (depth > 8) throw Error(Code::bad_argument, path + " includes itself through the key config");
   Config own;
   apply_file(own, path);
-  if (!own.config.empty()) apply_files(config, own.config, depth + 1);
+  if (!own.config.empty()) apply_files(config, find_included(own.config, path), depth + 1);
   apply_file(config, path);
 }
 

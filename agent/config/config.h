@@ -25,6 +25,8 @@ struct Config {
   std::uint32_t workers_per_device = 1;
   std::vector<std::uint64_t> gpu_memory;
   std::uint64_t urgent_gpu_memory = 640 * kMiB;
+  std::uint64_t gpu_headroom = 3 * kGiB;  ///< Zero is none.
+  Nanoseconds gpu_idle_time = 30 * kSecond;
 
   std::uint64_t host_memory = 0;
   std::uint64_t pool_size = 0;

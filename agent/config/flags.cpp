@@ -14,7 +14,7 @@ Flags go before variables, and variables before the file.
 
 Examples:
   sealantd --backend cpu --runtime-dir /tmp/demo
-  sealantd --gpu-memory 10GiB --huge-pages require
+  sealantd --preload winning-32g,window-32g --huge-pages require
   sealantd --config /etc/sealant/sealantd.toml --check-config)";
 
 [[noreturn]] void refuse_unknown(const std::string& argument) {
@@ -29,10 +29,11 @@ Examples:
 CommandLine parse_command_line(int argc, const char* const* argv) {
   CommandLine line;
   bool wants_version = false;
-  CLI::App app("The Sealant agent: proves Groth16 witnesses from shared memory.", "sealantd");
+  CLI::App app("The Sealant agent: makes Filecoin's Groth16 proofs on the GPU.", "sealantd");
   app.footer(kFooter)->allow_extras();
   app.add_flag("--version", wants_version, "Print the version, the commit and the GPU code");
-  app.add_flag("--check-config", line.check_config, "Print the settings in force, and exit");
+  app.add_flag("--check-config", line.check_config,
+               "Check all that a start needs, print the settings, and exit");
   for (const Setting& setting : settings()) {
     app.add_option(setting.flag())
         ->description(setting.help)

@@ -44,6 +44,26 @@ Form words(std::string placeholder, std::string Config::* member) {
   return single(std::move(placeholder), member, same, same);
 }
 
+/// No shell has seen a value in a file.
+std::string read_path(const std::string& word) {
+  if (word != "~" && !word.starts_with("~/")) return word;
+  const std::string home = process_environment("HOME").value_or("");
+  if (home.empty()) throw Error(Code::bad_argument, "HOME is not set, so ~ means nothing here");
+  return home + word.substr(1);
+}
+
+Form path(std::string placeholder, std::string Config::* member) {
+  return single(std::move(placeholder), member, read_path, same);
+}
+
+std::string read_address(const std::string& word) {
+  return lower_case(trimmed(word)) == "off" ? "" : word;
+}
+
+std::uint64_t read_headroom(const std::string& word) {
+  return is_auto(word) ? Config{}.gpu_headroom : parse_size(word);
+}
+
 Form size(std::uint64_t Config::* member) { return single("SIZE", member, read_size, show_size); }
 
 /// "auto" gives the default back.
@@ -60,9 +80,11 @@ Form time(Nanoseconds Config::* member, Nanoseconds least) {
   });
 }
 
-Form choice(std::string Config::* member, const Words& choices) {
+Form choice(std::string Config::* member, const Words& choices,
+            const std::map<std::string, std::string>& synonyms = {}) {
   const auto read = [=](const std::string& word) {
     std::string value = lower_case(trimmed(word));
+    if (synonyms.contains(value)) return synonyms.at(value);
     if (std::ranges::find(choices, value) != choices.end()) return value;
     throw Error(Code::bad_argument, text("\"{}\" is not one of {}. Did you mean \"{}\"?", word,
                                          joined(choices, ", "), nearest(value, choices)));
@@ -85,27 +107,32 @@ std::vector<Setting> make_settings() {
   using enum Setting::Change;
   constexpr Nanoseconds kShortest = 10 * kMillisecond;
   return {
-      {"config", words("FILE", &Config::config), on_restart, "A TOML file of these settings"},
-      {"runtime_dir", words("DIR", &Config::runtime_dir), on_restart,
+      {"config", path("FILE", &Config::config), on_restart, "A TOML file of these settings"},
+      {"runtime_dir", path("DIR", &Config::runtime_dir), on_restart,
        "Holds agent.sock and queue (default: /run/sealant, else /tmp/sealant-$UID)"},
-      {"state_dir", words("DIR", &Config::state_dir), on_restart,
+      {"state_dir", path("DIR", &Config::state_dir), on_restart,
        "Where digests are remembered (default: $STATE_DIRECTORY, else the runtime folder)"},
-      {"params_dir", words("DIR", &Config::params_dir), on_reload,
-       "Where an SRS is looked up by name (default: $FIL_PROOFS_PARAMETER_CACHE, else Filecoin's)"},
+      {"params_dir", path("DIR", &Config::params_dir), on_reload,
+       "Where parameter files are looked up (default: $FIL_PROOFS_PARAMETER_CACHE, else "
+       "Filecoin's)"},
       {"socket_group", words("GROUP", &Config::socket_group), on_restart,
        "The group that may connect (default: the agent's own)"},
-      {"backend", choice(&Config::backend, {"auto", "cuda", "cpu"}), on_restart,
+      {"backend", choice(&Config::backend, {"auto", "cuda", "cpu"}, {{"gpu", "cuda"}}), on_restart,
        "What proves; auto takes the CPU where there is no usable GPU"},
       {"devices", list("UUID", &Config::devices, same, same), on_restart,
        "The GPUs to use, by UUID or its start (default: all)"},
       {"workers_per_device", count(&Config::workers_per_device, limits::kWorkers), on_restart,
        "Splits each device, and its memory, into this many"},
       {"gpu_memory", list("SIZE", &Config::gpu_memory, read_size, show_size), on_restart,
-       "The most memory to use of a GPU: one size for all, or one each (default: what is free)"},
+       "The most memory to use of a GPU, with the CUDA context: one size for all, or one each"},
       {"urgent_gpu_memory", size(&Config::urgent_gpu_memory), on_restart,
-       "The part of each GPU's memory that is kept for WinningPoSt"},
+       "The part of each GPU's memory that is kept for WinningPoSt; less on a full card"},
+      {"gpu_headroom", single("SIZE", &Config::gpu_headroom, read_headroom, write_size), on_restart,
+       "GPU memory to leave free for other programs, unless a proof needs it (default: 3GiB)"},
+      {"gpu_idle_time", time(&Config::gpu_idle_time, kShortest), on_restart,
+       "After this without work, a GPU keeps only WinningPoSt's memory (default: 30s)"},
       {"host_memory", size(&Config::host_memory), on_restart,
-       "The budget for the pool and all SRS (default: from free memory and the cgroup limit)"},
+       "The budget for the pool, parameters and vanilla proofs (default: follows free memory)"},
       {"pool_size", size(&Config::pool_size), on_restart,
        "Shared memory for witnesses (default: 15.75GiB where the budget allows)"},
       {"segment_size", size(&Config::segment_size), on_restart,
@@ -114,14 +141,14 @@ std::vector<Setting> make_settings() {
        "The part of the pool that is kept for WinningPoSt (default: 128MiB, less in a small pool)"},
       {"huge_pages", choice(&Config::huge_pages, {"auto", "require", "off"}), on_restart,
        "Whether the pool uses reserved huge pages; auto takes small ones if there are too few"},
-      {"preload", list("FILE", &Config::preload, same, same), on_reload,
-       "An SRS to load at the start: a name in the params folder, or a path"},
+      {"preload", list("FILE", &Config::preload, read_path, same), on_reload,
+       "Parameters to load at the start: a name such as winning-32g, a file name, or a path"},
       {"io_uring", choice(&Config::io_uring, {"auto", "require"}), on_reload,
-       "Whether an SRS may be read with pread where io_uring is unusable"},
-      {"manifest", words("FILE", &Config::manifest), on_reload,
-       "The digests of the SRS files (default: parameters.json in the params folder)"},
+       "Whether parameters may be read with pread where io_uring is unusable"},
+      {"manifest", path("FILE", &Config::manifest), on_reload,
+       "Digests beside Filecoin's built-in ones (default: parameters.json in the params folder)"},
       {"digests", choice(&Config::digests, {"off", "warn", "require"}), on_reload,
-       "What follows from a digest that differs from the manifest: a warning, or refusal"},
+       "warn reports a wrong digest; require proves only with files whose digest is right"},
       {"stall_time", time(&Config::stall_time, kShortest), on_restart,
        "After this, the pool makes up for segments that a client sits on"},
       {"lease_timeout", time(&Config::lease_timeout, kShortest), on_reload,
@@ -133,10 +160,10 @@ std::vector<Setting> make_settings() {
        "How long open jobs get to finish after SIGTERM"},
       {"log_level", choice(&Config::log_level, {"debug", "info", "warn", "error"}), on_reload,
        "The least important lines to log"},
-      {"log_file", words("FILE", &Config::log_file), on_reload,
+      {"log_file", path("FILE", &Config::log_file), on_reload,
        "Also log to this file, which SIGHUP reopens"},
-      {"metrics_listen", words("[HOST:]PORT", &Config::metrics_listen), on_restart,
-       "Serve Prometheus metrics here; a bare port is on loopback (default: off)"},
+      {"metrics_listen", single("[HOST:]PORT", &Config::metrics_listen, read_address, same),
+       on_restart, "Serve Prometheus metrics here; a bare port is on loopback (default: off)"},
   };
 }
 

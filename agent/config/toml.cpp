@@ -45,17 +45,14 @@ std::string word_of(const toml::node& node, const std::string& place) {
 
 std::vector<FileEntry> read_toml(const std::string& path) {
   const std::string bytes = read_text(path);
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ||
-      bytes.substr(0, 2).find('\0') != std::string::npos) {
-    throw Error(Code::bad_argument, path + " is UTF-16 text: save it as UTF-8");
-  }
   toml::table table;
   try {
     table = toml::parse(bytes);
   } catch (const toml::parse_error& error) {
     throw Error(Code::bad_argument,
-                text("{}, line {}: {}. A setting looks like: pool_size = \"16GiB\"", path,
-                     error.source().begin.line, error.description()));
+                text("{}, line {}: {}. The file is UTF-8 text, and a setting looks like: "
+                     "pool_size = \"16GiB\"",
+                     path, error.source().begin.line, error.description()));
   }
 
   std::vector<FileEntry> entries;

@@ -25,18 +25,19 @@ std::uint32_t batch_segments(const HostPlan& host, std::size_t workers) {
 Workers::Workers(Context& context, const std::vector<WorkerPlan>& plans)
     : context_(context),
       slots_(2 * plans.size()),
-      board_(batch_segments(context.host, plans.size())) {
+      queue_(batch_segments(context.host, plans.size())) {
   std::optional<SelfTest> self_test;  // It pins memory, which must wait for a card to be open.
-  Outcome last_failure;
+  MaybeError last_failure;
   for (const WorkerPlan& plan : plans) {
     const std::size_t index = workers_.size();
     workers_.push_back({plan});
-    board_.busy.emplace_back();
+    if (!plan.note.empty()) log::warn("{}", plan.note);
+    queue_.busy.emplace_back();
     for (const bool urgent : {true, false}) {
-      board_.dispatcher.add_lane(plan.card, urgent);
-      board_.lanes.push_back({index});
+      queue_.dispatcher.add_lane(plan.card, urgent);
+      queue_.lanes.push_back({index, urgent ? kNever : context.config.gpu_idle_time});
     }
-    const Outcome failure = attempt([&] {
+    const MaybeError failure = attempt([&] {
       open(index);
       if (!self_test) self_test.emplace(*context.platform);
       self_test->run(*slots_[urgent_lane(index)].backend);
@@ -49,10 +50,11 @@ Workers::Workers(Context& context, const std::vector<WorkerPlan>& plans)
     }
     workers_.back().opened = workers_.back().in_use = true;
     const std::uint64_t budget = slots_[main_lane(index)].backend->memory().budget_bytes;
+    const std::uint64_t urgent = slots_[urgent_lane(index)].backend->memory().budget_bytes;
     log::info("device {} ({}) passed its self-test{}", plan.id, plan.device.name,
               budget == 0 ? ""
-                          : text("; it has {}, and {} for WinningPoSt", format_bytes(budget),
-                                 format_bytes(plan.urgent_bytes)));
+                          : text("; it may use {}, and keeps {} for WinningPoSt",
+                                 format_bytes(budget), format_bytes(urgent)));
   }
   if (std::ranges::none_of(workers_, &Worker::in_use)) throw Error(*last_failure);
   context.fatal.reset();  // A restart would only lose the same card again.
@@ -66,12 +68,12 @@ void Workers::open(std::size_t worker) {
   slots_[main_lane(worker)].backend = platform.open({plan.device.id, plan.main_bytes, false});
 }
 
-Workers::~Workers() {
+void Workers::stop() {
   {
-    const std::scoped_lock lock(board_.mutex);
-    board_.stopping = true;
+    const std::scoped_lock lock(queue_.mutex);
+    queue_.stopping = true;
   }
-  board_.changed.notify_all();
+  queue_.changed.notify_all();
   lanes_.clear();
 }
 
@@ -79,7 +81,7 @@ void Workers::start(LaneListener& listener) {
   for (LaneIndex lane = 0; lane < slots_.size(); ++lane) {
     if (!workers_[lane / 2].opened) continue;
     lanes_.push_back(
-        std::make_unique<Lane>(lane, *slots_[lane].backend, board_, context_.loop, listener));
+        std::make_unique<LaneThread>(lane, *slots_[lane].backend, queue_, context_.loop, listener));
   }
 }
 
@@ -120,44 +122,44 @@ LaneSet Workers::lanes_for(const SrsFile& source, Priority priority,
                    source.name, format_bytes(needed), format_bytes(most)));
 }
 
-void Workers::offer(const Dispatcher::Task& task, Board::Offer offer) {
+void Workers::offer(const Dispatcher::Task& task, SharedQueue::Offer offer) {
   {
-    const std::scoped_lock lock(board_.mutex);
-    board_.offers[task.lease] = {task.rank.job, std::move(offer)};
-    board_.dispatcher.offer(task);
+    const std::scoped_lock lock(queue_.mutex);
+    queue_.offers[task.lease] = {task.rank.job, std::move(offer)};
+    queue_.dispatcher.offer(task);
   }
-  board_.changed.notify_all();
+  queue_.changed.notify_all();
 }
 
-std::vector<LeaseId> Workers::taken_off_board(std::vector<LeaseId> leases) {
-  for (const LeaseId lease : leases) board_.offers.erase(lease);
+std::vector<LeaseId> Workers::taken_off_queue(std::vector<LeaseId> leases) {
+  for (const LeaseId lease : leases) queue_.offers.erase(lease);
   return leases;
 }
 
 std::vector<LeaseId> Workers::cancel(JobId job) {
-  const std::scoped_lock lock(board_.mutex);
-  return taken_off_board(board_.dispatcher.cancel(job));
+  const std::scoped_lock lock(queue_.mutex);
+  return taken_off_queue(queue_.dispatcher.cancel(job));
 }
 
 void Workers::prepare(const SrsEntry& entry, Priority priority) {
   LaneSet lanes = 0;
   attempt([&] { lanes = lanes_for(entry.source, priority); });
-  const std::scoped_lock lock(board_.mutex);
+  const std::scoped_lock lock(queue_.mutex);
   for (LaneIndex lane = 0; lane < slots_.size(); ++lane) {
-    if ((lanes & only(lane)) == 0 || board_.dispatcher.running(lane)) continue;
-    board_.lanes[lane].to_prepare = entry.srs;
+    if ((lanes & only(lane)) == 0 || queue_.dispatcher.running(lane)) continue;
+    queue_.lanes[lane].to_prepare = entry.srs;
   }
-  board_.changed.notify_all();
+  queue_.changed.notify_all();
 }
 
 bool Workers::preparing() {
-  const std::scoped_lock lock(board_.mutex);
-  return std::ranges::any_of(board_.lanes, [](const auto& lane) { return bool(lane.to_prepare); });
+  const std::scoped_lock lock(queue_.mutex);
+  return std::ranges::any_of(queue_.lanes, [](const auto& lane) { return bool(lane.to_prepare); });
 }
 
 void Workers::distrust(Origin origin) {
-  const std::scoped_lock lock(board_.mutex);
-  Board::LaneState& lane = board_.lanes[origin.lane];
+  const std::scoped_lock lock(queue_.mutex);
+  SharedQueue::LaneState& lane = queue_.lanes[origin.lane];
   if (lane.generation != origin.generation) return;
   ++lane.generation;
   lane.to_forget = true;
@@ -184,8 +186,8 @@ std::vector<LeaseId> Workers::blame(Origin origin, const std::string& cause) {
       Error(Code::device_failed, text("{} made {} mistakes and gets no more work: check the card, "
                                       "then reload or restart sealantd",
                                       worker.plan.id, Health::kStrikes)));
-  const std::scoped_lock lock(board_.mutex);
-  return taken_off_board(board_.dispatcher.recall(both_lanes(origin.lane / 2)));
+  const std::scoped_lock lock(queue_.mutex);
+  return taken_off_queue(queue_.dispatcher.recall(both_lanes(origin.lane / 2)));
 }
 
 void Workers::reinstate() {
@@ -198,9 +200,9 @@ void Workers::reinstate() {
 }
 
 std::optional<std::string> Workers::find_hung(Nanoseconds elapsed, Nanoseconds limit) {
-  const std::scoped_lock lock(board_.mutex);
+  const std::scoped_lock lock(queue_.mutex);
   for (LaneIndex lane = 0; lane < slots_.size(); ++lane) {
-    const Board::LaneState& state = board_.lanes[lane];
+    const SharedQueue::LaneState& state = queue_.lanes[lane];
     Slot& slot = slots_[lane];
     const bool moved = std::exchange(slot.seen_steps, state.steps) != state.steps;
     slot.still_for = state.in_backend && !moved ? slot.still_for + elapsed : 0;
@@ -222,13 +224,13 @@ std::vector<ipc::queue::Device> Workers::describe() {
     if (!worker.opened) continue;
     for (const LaneIndex lane : {main_lane(index), urgent_lane(index)}) {
       const prover::DeviceMemory memory = slots_[lane].backend->memory();
-      device.budget_bytes += memory.budget_bytes;
+      device.budget_bytes = std::min(device.budget_bytes + memory.budget_bytes, device.total_bytes);
       device.allocated_bytes += memory.allocated_bytes;
       device.resident_bases_bytes += memory.resident_bases_bytes;
 
-      const std::scoped_lock lock(board_.mutex);
-      const Board::LaneState& state = board_.lanes[lane];
-      device.busy_ns = board_.busy[index].total(ipc::monotonic_ns());
+      const std::scoped_lock lock(queue_.mutex);
+      const SharedQueue::LaneState& state = queue_.lanes[lane];
+      device.busy_ns = queue_.busy[index].total(ipc::monotonic_ns());
       if (!worker.in_use || !state.in_backend) continue;
       device.state = "busy";
       device.job_id = state.job;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "agent/context.h"
-#include "agent/devices/lane.h"
+#include "agent/devices/lane_thread.h"
 #include "agent/policy/health.h"
 #include "agent/srs/entry.h"
 
@@ -21,16 +21,18 @@ class Workers {
   Workers(Context& context, const std::vector<WorkerPlan>& plans);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
-  ~Workers();
+  ~Workers() { stop(); }
 
   void start(LaneListener& listener);
+  /// Returns when no lane runs any more.
+  void stop();
 
   /// The lanes that can prove this SRS for this class, leaving out the worker of `avoided` if any
   /// other can. Throws no_device, or out_of_memory with both numbers.
   [[nodiscard]] LaneSet lanes_for(const SrsFile& source, Priority priority,
                                   std::optional<LaneIndex> avoided = {}) const;
 
-  void offer(const Dispatcher::Task& task, Board::Offer offer);
+  void offer(const Dispatcher::Task& task, SharedQueue::Offer offer);
   /// Returns the job's partitions that no lane has.
   std::vector<LeaseId> cancel(JobId job);
 
@@ -72,13 +74,13 @@ class Workers {
   };
 
   void open(std::size_t worker);
-  std::vector<LeaseId> taken_off_board(std::vector<LeaseId> leases);
+  std::vector<LeaseId> taken_off_queue(std::vector<LeaseId> leases);
 
   Context& context_;
   std::vector<Worker> workers_;
   std::vector<Slot> slots_;
-  Board board_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  SharedQueue queue_;
+  std::vector<std::unique_ptr<LaneThread>> lanes_;
 };
 
 }  // namespace sealant::agent

@@ -5,6 +5,7 @@
 
 #include "agent/format.h"
 #include "agent/limits.h"
+#include "cuda/sharing.h"
 #include "ipc/defaults.h"
 #include "ipc/error.h"
 #include "ipc/segment.h"
@@ -100,12 +101,34 @@ std::vector<prover::Device> choose_devices(const Config& config,
   return chosen;
 }
 
+/// Divides a card's `cap` among the process's context and the two lanes of each of its workers.
+void divide_cap(WorkerPlan& worker, std::uint64_t cap, std::uint32_t workers) {
+  const std::uint64_t room = cap / workers;
+  std::uint64_t context = cuda::kContextBytes / workers;
+  worker.urgent_bytes = cuda::urgent_share(worker.urgent_bytes, room, context);
+  if (room <= worker.urgent_bytes) {
+    throw Error(Code::bad_argument,
+                text("gpu_memory gives each worker {}, and urgent_gpu_memory alone is {}",
+                     format_bytes(room), format_bytes(worker.urgent_bytes)));
+  }
+  // The allowance for the context is generous, so it never stands in the way of a proof.
+  const std::uint64_t rest = room - worker.urgent_bytes;
+  context =
+      std::min(context, rest >= cuda::kEveryProofBytes ? rest - cuda::kEveryProofBytes : rest / 2);
+  worker.main_bytes = rest - context;
+}
+
 }  // namespace
 
-HostPlan plan_host(const Config& config, const HostFacts& host) {
+std::uint64_t budget_now(const HostFacts& host, std::uint64_t own_bytes,
+                         std::uint64_t own_huge_bytes) {
   const std::uint64_t usable =
       std::min(host.available_bytes, host.cgroup_bytes.value_or(host.available_bytes));
-  const std::uint64_t ordinary = ipc::default_budget(usable);
+  return ipc::default_budget(usable + own_bytes - own_huge_bytes) + own_huge_bytes;
+}
+
+HostPlan plan_host(const Config& config, const HostFacts& host) {
+  const std::uint64_t ordinary = budget_now(host, 0, 0);
   const std::uint64_t huge = config.huge_pages == "off" ? 0 : host.free_2mib_pages * kHugePage;
 
   HostPlan plan;
@@ -123,6 +146,19 @@ HostPlan plan_host(const Config& config, const HostFacts& host) {
                      format_bytes(plan.pool_bytes()), format_bytes(plan.budget_bytes)));
   }
   return plan;
+}
+
+DescriptorPlan plan_descriptors(std::uint64_t limit, const HostPlan& host) {
+  constexpr std::uint64_t kLeastShared = 16;
+  const std::uint64_t own = (2 * host.segments) + 64;  // Each segment, and its loan.
+  if (limit < own + kLeastShared) {
+    throw Error(Code::limit_exceeded,
+                text("a pool of {} segments needs {} descriptors and the limit is {}: raise it "
+                     "with `ulimit -n` or LimitNOFILE",
+                     host.segments, own + kLeastShared, limit));
+  }
+  const std::uint64_t shared = limit - own;
+  return {shared / 2, std::min<std::size_t>(shared / 4, limits::kSrsFiles), shared / 12};
 }
 
 std::vector<WorkerPlan> plan_workers(const Config& config,
@@ -149,16 +185,12 @@ std::vector<WorkerPlan> plan_workers(const Config& config,
       std::uint64_t cap = caps == 0 ? 0 : config.gpu_memory[caps == 1 ? 0 : card];
       if (cap == 0 && share > 1) cap = device.total_bytes / 10 * 9;
       if (cap > device.total_bytes) {
-        throw Error(Code::bad_argument, text("gpu_memory is {}, but {} has {}", format_bytes(cap),
-                                             device.id, format_bytes(device.total_bytes)));
+        worker.note = text("gpu_memory is {}, but {} has {}: that is its cap", format_bytes(cap),
+                           device.id, format_bytes(device.total_bytes));
+        cap = device.total_bytes;
       }
       worker.urgent_bytes = config.urgent_gpu_memory;
-      if (cap != 0 && cap / share <= worker.urgent_bytes) {
-        throw Error(Code::bad_argument,
-                    text("gpu_memory gives each worker {}, and urgent_gpu_memory alone is {}",
-                         format_bytes(cap / share), format_bytes(worker.urgent_bytes)));
-      }
-      if (cap != 0) worker.main_bytes = (cap / share) - worker.urgent_bytes;
+      if (cap != 0) divide_cap(worker, cap, share);
     }
     for (std::uint32_t number = 1; number <= share; ++number) {
       if (share > 1) worker.id = text("{}/{}", device.id, number);

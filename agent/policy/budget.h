@@ -32,12 +32,28 @@ struct HostPlan {
 /// Throws bad_argument, out_of_memory or fallback_refused, each with both numbers.
 HostPlan plan_host(const Config& config, const HostFacts& host);
 
+/// What the default budget comes to on the machine as it is now, for an agent that holds
+/// `own_bytes`, of which `own_huge_bytes` are in huge pages.
+std::uint64_t budget_now(const HostFacts& host, std::uint64_t own_bytes,
+                         std::uint64_t own_huge_bytes);
+
+/// How many of each thing that holds a descriptor the agent may have at once.
+struct DescriptorPlan {
+  std::size_t connections = 0;
+  std::size_t srs_files = 0;
+  std::size_t vanilla_jobs = 0;  ///< Of each class.
+};
+
+/// Throws limit_exceeded if `limit` leaves too few beside the pool's.
+DescriptorPlan plan_descriptors(std::uint64_t limit, const HostPlan& host);
+
 struct WorkerPlan {
   prover::Device device;
   std::string id;  ///< The device's, with "/2" and so on where it has several workers.
   std::uint32_t card = 0;
   std::uint64_t main_bytes = 0;  ///< Zero takes what is free.
   std::uint64_t urgent_bytes = 0;
+  std::string note;  ///< For the log, where a setting could not be followed.
 };
 
 /// Throws no_device or bad_argument.

@@ -37,10 +37,15 @@ std::vector<CacheStep> plan_cache(std::span<const CacheEntry> entries, std::uint
   std::set<Priority> loading;
   auto free_now = static_cast<std::int64_t>(budget_bytes);
   std::int64_t freed_soon = 0;
+  std::int64_t bulk_vanilla = 0;
+  std::optional<Rank> first_vanilla;
   auto headroom = static_cast<std::int64_t>(headroom_bytes);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const CacheEntry& entry = entries[i];
     const auto bytes = static_cast<std::int64_t>(entry.bytes);
+    if (entry.vanilla && entry.demand) {
+      first_vanilla = std::min(first_vanilla.value_or(*entry.demand), *entry.demand);
+    }
     if (entry.state == SrsState::absent) {
       if (entry.demand) wanted.push_back(i);
       continue;
@@ -48,23 +53,27 @@ std::vector<CacheStep> plan_cache(std::span<const CacheEntry> entries, std::uint
     free_now -= bytes;
     if (entry.kept) headroom = std::max<std::int64_t>(headroom - bytes, 0);
     if (entry.state == SrsState::unloading) freed_soon += bytes;
-    if (entry.state == SrsState::loading) loading.insert(entry.load_class);
+    if (entry.vanilla && entry.load_class == Priority::bulk) bulk_vanilla += bytes;
+    if (!entry.vanilla && entry.state == SrsState::loading) loading.insert(entry.load_class);
   }
-  std::ranges::sort(wanted, {}, [&](std::size_t i) { return *entries[i].demand; });
+  std::ranges::stable_sort(wanted, {}, [&](std::size_t i) { return *entries[i].demand; });
 
   for (const std::size_t i : wanted) {
     const CacheEntry& entry = entries[i];
     const auto bytes = static_cast<std::int64_t>(entry.bytes);
     const std::int64_t need = bytes + (entry.kept ? 0 : headroom);
     if (entry.kept) headroom = std::max<std::int64_t>(headroom - bytes, 0);
-    if (need <= free_now) {
-      const bool first = loading.insert(entry.demand->priority).second;
+    // A PoSt's proofs are read at once where only seals' proofs, which soon go, are in their way.
+    const bool post_vanilla = entry.vanilla && entry.demand->priority != Priority::bulk;
+    if (need <= free_now + (post_vanilla ? bulk_vanilla : 0)) {
+      const bool first = entry.vanilla || loading.insert(entry.demand->priority).second;
       steps[i] = first ? CacheStep::load : CacheStep::wait_for_load;
       free_now -= bytes;
       continue;
     }
 
     steps[i] = CacheStep::wait_for_memory;
+    if (entry.vanilla && entry.demand != first_vanilla) continue;  // Reading ahead evicts nothing.
     std::vector<std::size_t> victims = victims_for(entry, entries, steps);
     std::int64_t gain = 0;
     std::size_t count = 0;
@@ -81,6 +90,21 @@ std::vector<CacheStep> plan_cache(std::span<const CacheEntry> entries, std::uint
     free_now -= bytes;
   }
   return steps;
+}
+
+std::uint64_t least_budget(std::span<const CacheEntry> entries, std::uint64_t headroom_bytes) {
+  std::uint64_t kept = 0;
+  std::uint64_t srs = 0;
+  std::uint64_t vanilla = 0;
+  for (const CacheEntry& entry : entries) {
+    std::uint64_t& largest = entry.vanilla ? vanilla : srs;
+    if (entry.kept) {
+      kept += entry.bytes;
+    } else if (entry.demand) {
+      largest = std::max(largest, entry.bytes);
+    }
+  }
+  return kept + headroom_bytes + srs + vanilla;
 }
 
 }  // namespace sealant::agent

@@ -2,6 +2,9 @@
 //
 // An SRS is in use while a lease holds it, and is then never evicted. To make room for more urgent
 // work it is closed to new leases, and so falls out of use within a few partitions.
+//
+// The vanilla proofs of a job are an entry too, since they can be dropped and read again. So the
+// first job in the order always gets both its SRS and its proofs, and memory cannot deadlock.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +26,7 @@ struct CacheEntry {
   Nanoseconds last_used = 0;
   bool kept = false;  ///< For WinningPoSt: never evicted to make room.
   Priority load_class = Priority::bulk;
+  bool vanilla = false;  ///< Not an SRS.
 };
 
 enum class CacheStep : std::uint8_t {
@@ -37,5 +41,8 @@ enum class CacheStep : std::uint8_t {
 /// A step for each entry. `headroom` of the budget is left for WinningPoSt until it has an SRS.
 std::vector<CacheStep> plan_cache(std::span<const CacheEntry> entries, std::uint64_t budget_bytes,
                                   std::uint64_t headroom_bytes);
+
+/// The memory in which any one job, and WinningPoSt beside it, can run.
+std::uint64_t least_budget(std::span<const CacheEntry> entries, std::uint64_t headroom_bytes);
 
 }  // namespace sealant::agent

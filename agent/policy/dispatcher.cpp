@@ -18,7 +18,7 @@ std::vector<LeaseId> Dispatcher::cancel(JobId job) {
     removed.push_back(entry.second.lease);
     return true;
   });
-  for (Lane& lane : lanes_) {
+  for (LaneRun& lane : lanes_) {
     for (auto& [lease, owner] : lane.held) {
       if (owner == job) owner = 0;
     }
@@ -39,7 +39,7 @@ std::vector<LeaseId> Dispatcher::recall(LaneSet lanes) {
 std::optional<Dispatcher::Assignment> Dispatcher::begin(LaneIndex index) {
   const auto first = first_for(index);
   if (first == ready_.end()) return std::nullopt;
-  Lane& lane = lanes_.at(index);
+  LaneRun& lane = lanes_.at(index);
   lane.running = true;
   lane.srs = first->second.srs;
   lane.priority = first->second.rank.priority;
@@ -47,7 +47,7 @@ std::optional<Dispatcher::Assignment> Dispatcher::begin(LaneIndex index) {
 }
 
 std::optional<Dispatcher::Assignment> Dispatcher::next(LaneIndex index) {
-  Lane& lane = lanes_.at(index);
+  LaneRun& lane = lanes_.at(index);
   const auto first = first_for(index);
   if (lane.yielding || first == ready_.end()) return std::nullopt;
   if (first->second.srs != lane.srs || first->second.rank.priority != lane.priority) {
@@ -58,8 +58,8 @@ std::optional<Dispatcher::Assignment> Dispatcher::next(LaneIndex index) {
 }
 
 Dispatcher::Advice Dispatcher::advise(LaneIndex index) {
-  Lane& lane = lanes_.at(index);
-  const auto is_urgent_here = [&](const Lane& other) {
+  LaneRun& lane = lanes_.at(index);
+  const auto is_urgent_here = [&](const LaneRun& other) {
     return other.urgent && other.running && other.card == lane.card;
   };
   if (!lane.urgent && std::ranges::any_of(lanes_, is_urgent_here)) return Advice::pause;
@@ -74,13 +74,13 @@ Dispatcher::Advice Dispatcher::advise(LaneIndex index) {
 }
 
 void Dispatcher::reported(LaneIndex index, LeaseId lease) {
-  Lane& lane = lanes_.at(index);
+  LaneRun& lane = lanes_.at(index);
   lane.held.erase(lease);
   if (lane.held.empty()) lane.batch_job = lane.batch_segments = 0;
 }
 
 std::vector<LeaseId> Dispatcher::end(LaneIndex index) {
-  Lane& lane = lanes_.at(index);
+  LaneRun& lane = lanes_.at(index);
   std::vector<LeaseId> dropped;
   dropped.reserve(lane.held.size());
   for (const auto& [lease, job] : lane.held) dropped.push_back(lease);
@@ -104,7 +104,7 @@ bool Dispatcher::others_suffice(LaneIndex lane, Queue::const_iterator first,
   const Priority priority = first->second.rank.priority;
   LaneSet spare = 0;
   for (LaneIndex i = 0; i < lanes_.size(); ++i) {
-    const Lane& other = lanes_[i];
+    const LaneRun& other = lanes_[i];
     if (i != lane &&
         (!other.running || other.yielding || (count_lower_classes && other.priority < priority))) {
       spare |= only(i);
@@ -118,7 +118,7 @@ bool Dispatcher::others_suffice(LaneIndex lane, Queue::const_iterator first,
   return true;
 }
 
-Dispatcher::Assignment Dispatcher::take(Lane& lane, Queue::const_iterator at) {
+Dispatcher::Assignment Dispatcher::take(LaneRun& lane, Queue::const_iterator at) {
   const Task task = at->second;
   ready_.erase(at);
   lane.held[task.lease] = task.rank.job;

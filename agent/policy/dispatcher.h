@@ -61,7 +61,7 @@ class Dispatcher {
   [[nodiscard]] bool outranked(LaneIndex lane) const;
 
  private:
-  struct Lane {
+  struct LaneRun {
     std::uint32_t card = 0;
     bool urgent = false;
     bool running = false;
@@ -77,11 +77,11 @@ class Dispatcher {
   [[nodiscard]] Queue::const_iterator first_for(LaneIndex lane) const;
   [[nodiscard]] bool others_suffice(LaneIndex lane, Queue::const_iterator first,
                                     bool count_lower_classes) const;
-  Assignment take(Lane& lane, Queue::const_iterator task);
+  Assignment take(LaneRun& lane, Queue::const_iterator task);
 
   std::uint32_t batch_segments_;
   std::uint64_t offers_ = 0;
-  std::vector<Lane> lanes_;
+  std::vector<LaneRun> lanes_;
   Queue ready_;
 };
 

@@ -5,7 +5,10 @@
 namespace sealant::agent {
 
 PoolLedger::PoolLedger(std::uint32_t segments, std::uint32_t reserved, Nanoseconds stall_time)
-    : segments_(segments), reserved_(reserved), stall_time_(stall_time), slots_(2 * segments) {
+    : segments_(segments),
+      reserved_(reserved),
+      stall_time_(stall_time),
+      slots_(slot_count(segments)) {
   for (SegmentIndex index = 0; index < segments; ++index) slots_[index].state = State::free;
 }
 
@@ -20,24 +23,32 @@ void PoolLedger::request(const Request& request) {
 void PoolLedger::withdraw(const Rank& rank, LeaseId lease) { requests_.erase({rank, lease}); }
 
 std::vector<PoolLedger::Grant> PoolLedger::grant(Nanoseconds now, std::uint64_t room,
-                                                 const std::function<bool(SrsId)>& usable) {
+                                                 const NeedOf& need_of) {
   std::vector<Grant> grants;
+  blocked_.reset();
   if (requests_.empty()) return grants;
   const std::uint32_t stuck = stalled(now);
   const auto capacity = static_cast<std::uint32_t>(std::min<std::uint64_t>(
       {segments_ + stuck, size(), existing() + std::min<std::uint64_t>(room, size())}));
   std::uint32_t taken = existing() - count(State::free);
+  std::uint32_t unmet = unmet_reserve(now);
 
   for (auto at = requests_.begin(); at != requests_.end();) {
     const Request& request = at->second;
     const bool winning = request.rank.priority == Priority::winning_post;
     // Waiting helps only if the segments that are not stuck would do.
     const bool hopeless = stuck + request.segments + (winning ? 0 : reserved_) > capacity;
-    if (hopeless || !usable(request.srs)) {
+    const Need need = hopeless ? Need::not_yet : need_of(request);
+    const bool fits = taken + request.segments + (winning ? 0 : unmet) <= capacity;
+    if (need == Need::now && !fits) {
+      blocked_ = request.rank.priority;
+      break;
+    }
+    if (need == Need::not_yet || !fits) {
       ++at;
       continue;
     }
-    if (taken + request.segments + (winning ? 0 : unmet_reserve(now)) > capacity) break;
+    if (winning) unmet -= std::min(unmet, request.segments);
     taken += request.segments;
     grants.push_back(assign(request, now));
     at = requests_.erase(at);
@@ -98,7 +109,7 @@ std::uint32_t PoolLedger::count(State state) const {
 
 bool PoolLedger::is_stalled(const Slot& slot, Nanoseconds now) const {
   return (slot.state == State::writing || slot.state == State::draining) &&
-         now >= slot.since + stall_time_;
+         slot.uid != kAgentOwner && now >= slot.since + stall_time_;
 }
 
 std::uint32_t PoolLedger::stalled(Nanoseconds now) const {

@@ -17,6 +17,8 @@
 namespace sealant::agent {
 
 using SegmentIndex = std::uint32_t;
+/// Owns the segments in which the agent writes witnesses itself. Linux gives no process this uid.
+inline constexpr std::uint32_t kAgentOwner = ~std::uint32_t{0};
 
 class PoolLedger {
  public:
@@ -38,10 +40,15 @@ class PoolLedger {
   struct Request {
     LeaseId lease = 0;
     Rank rank;
-    SrsId srs = 0;
     std::uint32_t segments = 0;
     std::uint32_t uid = 0;
   };
+  enum class Need : std::uint8_t {
+    not_yet,
+    early,  ///< It can use segments that are free, but is not worth waiting for.
+    now,
+  };
+  using NeedOf = std::function<Need(const Request&)>;
   struct Grant {
     LeaseId lease = 0;
     std::vector<SegmentIndex> segments;
@@ -51,15 +58,17 @@ class PoolLedger {
   /// `reserved` of the `segments` are for WinningPoSt alone.
   PoolLedger(std::uint32_t segments, std::uint32_t reserved, Nanoseconds stall_time);
 
+  /// Spares can at most double the pool.
+  static std::uint32_t slot_count(std::uint32_t segments) { return 2 * segments; }
   /// The largest lease that this class can ever get.
   [[nodiscard]] std::uint32_t largest_lease(Priority priority) const;
 
   void request(const Request& request);
   void withdraw(const Rank& rank, LeaseId lease);
-  /// Passes over requests whose SRS is not `usable`. `room` is how many segments the host's budget
-  /// has room for beyond those that exist.
-  std::vector<Grant> grant(Nanoseconds now, std::uint64_t room,
-                           const std::function<bool(SrsId)>& usable);
+  /// `room` is how many segments the host's budget has room for beyond those that exist.
+  std::vector<Grant> grant(Nanoseconds now, std::uint64_t room, const NeedOf& need_of);
+  /// The class of the request that the last grant() left waiting for segments.
+  [[nodiscard]] std::optional<Priority> blocked() const { return blocked_; }
 
   void submitted(SegmentIndex index) { slots_.at(index).state = State::proving; }
   /// The agent and its devices are done with it.
@@ -85,8 +94,9 @@ class PoolLedger {
   std::uint32_t segments_;
   std::uint32_t reserved_;
   Nanoseconds stall_time_;
-  std::vector<Slot> slots_;  ///< Twice `segments_`: spares can at most double the pool.
+  std::vector<Slot> slots_;
   std::map<std::pair<Rank, LeaseId>, Request> requests_;
+  std::optional<Priority> blocked_;
 };
 
 }  // namespace sealant::agent

@@ -17,8 +17,10 @@ enum class Stage : std::uint8_t {
   client,    ///< The agent has nothing of the job to work on.
   segments,  ///< A lease waits for the pool.
   srs_load,
-  write,  ///< The client fills a lease.
-  queue,  ///< A partition waits for a device.
+  reading,    ///< The agent reads and checks vanilla proofs, or waits for the memory to do so.
+  write,      ///< The client fills a lease.
+  synthesis,  ///< The agent does.
+  queue,      ///< A partition waits for a device.
   parse,
   verify,
   paused,  ///< Its device does more urgent work.

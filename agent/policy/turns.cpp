@@ -1,6 +1,9 @@
 #include "agent/policy/turns.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "prover/filecoin/facts.h"
 
 namespace sealant::agent {
 
@@ -41,20 +44,33 @@ void Turns::close(const Rank& rank, const std::string& client) {
   if (rank.deadline == kNever && --queue.jobs_without_deadline == 0) queue.overtaken = 0;
 }
 
-Priority infer_priority(std::string_view file_name, std::uint32_t inputs, std::uint32_t domain) {
-  // How the hash in the name starts, for sectors of 2 KiB, 8 MiB, 512 MiB, 32 GiB and 64 GiB.
-  constexpr std::array kWinningHashes = {"-3ea05428", "-50c7368d", "-7d739b8c", "-559e581f",
-                                         "-b6209862"};
-  constexpr std::uint32_t kWinningInputs = 133;
-  constexpr std::uint32_t kWinningDomain = 1U << 19;
+Priority priority_of(filecoin::Kind kind) {
+  if (kind == filecoin::Kind::winning) return Priority::winning_post;
+  return kind == filecoin::Kind::window ? Priority::window_post : Priority::bulk;
+}
 
-  const auto has = [&](std::string_view part) {
-    return file_name.find(part) != std::string_view::npos;
+Priority infer_priority(std::string_view file_name, std::uint32_t inputs, std::uint32_t domain) {
+  using namespace filecoin;
+  if (const auto circuit = find_circuit(file_name)) return priority_of(circuit->kind);
+
+  // A renamed file may still show its family, and the start of the hash that ends its name.
+  const auto resembles = [&](Kind kind, bool by_hash) {
+    return std::ranges::any_of(kSectorSizes, [&](const SectorSize& size) {
+      const std::string published = Circuit{kind, &size}.file_name();
+      const std::size_t family = published.find('-') + 1;
+      const std::string part = by_hash
+                                   ? published.substr(published.rfind('-'), 9)
+                                   : published.substr(family, published.find("-merkle") - family);
+      return file_name.find(part) != std::string_view::npos;
+    });
   };
-  if (has("stacked-proof-of-replication") || has("empty-sector-update")) return Priority::bulk;
-  if (inputs == kWinningInputs && domain <= kWinningDomain) return Priority::winning_post;
-  if (!has("proof-of-spacetime-fallback")) return Priority::bulk;
-  return std::ranges::any_of(kWinningHashes, has) ? Priority::winning_post : Priority::window_post;
+  if (resembles(Kind::porep, false) || resembles(Kind::snap, false)) return Priority::bulk;
+  constexpr CircuitCounts kWinning = counts_at_32gib(Kind::winning);
+  if (inputs == kWinning.inputs && domain <= std::bit_ceil(kWinning.rows)) {
+    return Priority::winning_post;
+  }
+  if (!resembles(Kind::window, false)) return Priority::bulk;
+  return resembles(Kind::winning, true) ? Priority::winning_post : Priority::window_post;
 }
 
 }  // namespace sealant::agent

@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "ipc/priority.h"
+#include "ipc/statement.h"
 #include "ipc/units.h"
 
 namespace sealant::agent {
@@ -67,6 +68,8 @@ class Turns {
 
   std::array<Class, ipc::kPriorityNames.size()> classes_;
 };
+
+Priority priority_of(filecoin::Kind kind);
 
 /// The class of work that an SRS is for, from its file name and its number of inputs.
 Priority infer_priority(std::string_view file_name, std::uint32_t inputs, std::uint32_t domain);

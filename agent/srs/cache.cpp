@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/limits.h"
 #include "agent/srs/files.h"
 #include "agent/system/log.h"
 #include "ipc/text.h"
@@ -13,7 +12,7 @@ namespace {
 // Any client may call its work a WinningPoSt, so what is kept for that class is bounded.
 constexpr std::uint64_t kMaxKeptBytes = kGiB;
 constexpr std::ptrdiff_t kMaxKeptFiles = 8;
-constexpr unsigned kClasses = 3;
+constexpr Nanoseconds kScanInterval = 60 * kSecond;
 
 CacheEntry summary(const SrsEntry& entry) {
   std::optional<Rank> demand = entry.preload;
@@ -24,19 +23,53 @@ CacheEntry summary(const SrsEntry& entry) {
           entry.last_used, entry.kept,    entry.load_class};
 }
 
+MaybeError digest_refusal(const SrsEntry& entry) {
+  using enum Digest::State;
+  const Digest& digest = entry.digest;
+  if (!entry.digest_required || digest.state == matches || digest.state == checking) return {};
+  return Error(Code::srs_corrupt, digest.problem);
+}
+
 }  // namespace
 
-SrsCache::SrsCache(Context& context, Handlers handlers)
-    : context_(context),
-      handlers_(std::move(handlers)),
-      digests_(context,
-               [this](const SrsHandle& entry) {
-                 const Error error(Code::srs_corrupt, entry->digest_problem);
-                 context_.note_problem("digest mismatch", error);
-                 if (context_.config.digests == "require") handlers_.failed(entry, error);
-               }),
-      loaders_(context.loop, "srs load", kClasses),
-      unloader_(context.loop, "srs unload", 1) {}
+SrsClaim::SrsClaim(std::shared_ptr<SrsEntry> entry, const Rank& rank, const Context& context)
+    : entry_(std::move(entry)), rank_(rank), context_(&context) {
+  ++entry_->jobs;
+  set_wanted(true);
+}
+
+SrsClaim& SrsClaim::operator=(SrsClaim other) noexcept {
+  std::swap(entry_, other.entry_);
+  std::swap(rank_, other.rank_);
+  std::swap(context_, other.context_);
+  return *this;
+}
+
+SrsClaim::~SrsClaim() {
+  if (!entry_) return;
+  --entry_->jobs;
+  entry_->demand.erase(rank_);
+}
+
+void SrsClaim::set_wanted(bool wanted) {
+  if (wanted) {
+    entry_->demand.insert(rank_);
+  } else {
+    entry_->demand.erase(rank_);
+  }
+}
+
+SrsHold SrsClaim::hold() const {
+  ++entry_->leases;
+  return {entry_.get(), [entry = entry_, context = context_](void*) {
+            --entry->leases;
+            entry->last_used = context->now();
+          }};
+}
+
+SrsCache::Owned SrsCache::own(const SrsEntry& entry) const {
+  return entries_.contains(entry.id) ? entries_.at(entry.id) : nullptr;
+}
 
 std::uint64_t SrsCache::budget_bytes() const {
   return context_.host.budget_bytes - context_.host.pool_bytes();
@@ -52,45 +85,40 @@ std::uint64_t SrsCache::bytes() const {
   return sum;
 }
 
-Outcome SrsCache::refusal(const SrsEntry& entry, bool kept) const {
-  if (entry.digest == Digest::differs && context_.config.digests == "require") {
-    return Error(Code::srs_corrupt, entry.digest_problem);
-  }
-  if (entry.state == SrsState::loaded || entry.state == SrsState::loading) return std::nullopt;
+std::vector<const std::set<Rank>*> SrsCache::demands() const {
+  std::vector<const std::set<Rank>*> all;
+  all.reserve(entries_.size());
+  for (const auto& [id, entry] : entries_) all.push_back(&entry->demand);
+  return all;
+}
+
+MaybeError SrsCache::refusal(const SrsEntry& entry, bool kept, std::uint64_t beside_bytes) const {
+  if (MaybeError refused = digest_refusal(entry)) return refused;
+  const bool present = entry.state == SrsState::loaded || entry.state == SrsState::loading;
+  if (present && beside_bytes == 0) return std::nullopt;
   std::uint64_t reserved = 0;
   for (const auto& [id, other] : entries_) {
     if (other->kept && id != entry.id) reserved += other->bytes();
   }
   if (!kept) reserved = std::max(reserved, headroom_bytes());
-  if (entry.bytes() + reserved <= budget_bytes()) return std::nullopt;
-  return Error(
-      Code::out_of_memory,
-      text("{} needs {} of host memory, and the budget of {} leaves {} beside the pool "
-           "and WinningPoSt's share: raise host_memory or lower pool_size",
-           entry.source.name, format_bytes(entry.bytes()), format_bytes(context_.host.budget_bytes),
-           format_bytes(budget_bytes() - std::min(budget_bytes(), reserved))));
+  if (entry.bytes() + beside_bytes + reserved <= budget_bytes()) return std::nullopt;
+  return Error(Code::out_of_memory,
+               text("{} needs {} of host memory{}, and the budget of {} leaves {} beside the pool "
+                    "and WinningPoSt's share: raise host_memory or lower pool_size",
+                    entry.source.name, format_bytes(entry.bytes()),
+                    beside_bytes == 0 ? "" : ", its vanilla proofs " + format_bytes(beside_bytes),
+                    format_bytes(context_.host.budget_bytes),
+                    format_bytes(budget_bytes() - std::min(budget_bytes(), reserved))));
 }
 
-SrsHandle SrsCache::admit(const SrsFile& source, Priority priority) {
+SrsHandle SrsCache::admit(const SrsFile& source, Priority priority, std::uint64_t beside_bytes) {
   const auto found = std::ranges::find_if(entries_, [&](const auto& each) {
-    return each.second->source.file->identity() == source.file->identity();
+    return same_content(*each.second->source.file, *source.file);
   });
-  SrsHandle entry = found == entries_.end() ? nullptr : found->second;
+  Owned entry = found == entries_.end() ? nullptr : found->second;
   if (!entry) {
     drop_changed_files();
-    if (entries_.size() >= limits::kSrsFiles) {
-      // Small files never fill the budget, so they give way by number.
-      SrsEntry* oldest = nullptr;
-      for (const auto& [id, other] : entries_) {
-        if (other->jobs != 0 || other->kept || other->evict_when_idle || other->preload) continue;
-        if (oldest == nullptr || other->last_used < oldest->last_used) oldest = other.get();
-      }
-      if (oldest == nullptr) {
-        throw Error(Code::limit_exceeded,
-                    text("{} SRS files are in use, which is the limit", entries_.size()));
-      }
-      oldest->evict_when_idle = true;
-    }
+    make_place_for_file();
     entry = std::make_shared<SrsEntry>();
     entry->id = ++last_id_;
     entry->source = source;
@@ -100,11 +128,15 @@ SrsHandle SrsCache::admit(const SrsFile& source, Priority priority) {
       std::ranges::count_if(entries_, [](const auto& each) { return each.second->kept; });
   const bool kept = entry->kept || (priority == Priority::winning_post &&
                                     entry->bytes() <= kMaxKeptBytes && kept_files < kMaxKeptFiles);
-  if (const Outcome refused = refusal(*entry, kept)) throw Error(*refused);
+  if (const MaybeError refused = refusal(*entry, kept, beside_bytes)) throw Error(*refused);
   entry->kept = kept;
-  entry->last_used = ipc::monotonic_ns();
+  entry->last_used = context_.now();
   entries_.emplace(entry->id, entry);
   return entry;
+}
+
+SrsClaim SrsCache::claim(const SrsHandle& entry, const Rank& rank) {
+  return {entries_.at(entry->id), rank, context_};
 }
 
 /// A replaced file arrives as a new one, which is the moment to let go of the old.
@@ -118,18 +150,35 @@ void SrsCache::drop_changed_files() {
   }
 }
 
-void SrsCache::preload(const SrsHandle& entry, Priority priority, Completion loaded) {
-  entry->evict_when_idle = false;
-  // After every job of its class.
-  entry->preload = Rank{priority, kNever, ~std::uint64_t{0}, entry->id};
-  if (loaded) entry->preload_waiters.push_back(std::move(loaded));
-  if (entry->state == SrsState::loaded) finish_preload(entry, std::nullopt);
+/// Small files never fill the budget, but each holds a descriptor: so they give way by number.
+void SrsCache::make_place_for_file() {
+  if (entries_.size() < context_.descriptors.srs_files) return;
+  SrsEntry* oldest = nullptr;
+  for (const auto& [id, other] : entries_) {
+    const bool leaving = other->evict_when_idle || other->state != SrsState::loaded;
+    if (other->jobs != 0 || other->kept || other->preload || leaving) continue;
+    if (oldest == nullptr || other->last_used < oldest->last_used) oldest = other.get();
+  }
+  if (oldest == nullptr) {
+    throw Error(Code::limit_exceeded,
+                text("{} SRS files are in use, which is the limit", entries_.size()));
+  }
+  oldest->evict_when_idle = true;
 }
 
-void SrsCache::finish_preload(const SrsHandle& entry, const Outcome& outcome) {
-  if (entry->preload && !outcome) handlers_.preloaded(entry, entry->preload->priority);
-  entry->preload.reset();
-  for (const Completion& loaded : std::exchange(entry->preload_waiters, {})) loaded(outcome);
+void SrsCache::preload(const SrsHandle& entry, Priority priority, Completion loaded) {
+  SrsEntry& owned = *entries_.at(entry->id);
+  owned.evict_when_idle = false;
+  // After every job of its class.
+  owned.preload = Rank{priority, kNever, ~std::uint64_t{0}, owned.id};
+  if (loaded) owned.preload_waiters.push_back(std::move(loaded));
+  if (owned.ready()) finish_preload(owned, std::nullopt);
+}
+
+void SrsCache::finish_preload(SrsEntry& entry, const MaybeError& outcome) {
+  if (entry.preload && !outcome) handlers_.preloaded(entry, entry.preload->priority);
+  entry.preload.reset();
+  for (const Completion& loaded : std::exchange(entry.preload_waiters, {})) loaded(outcome);
 }
 
 bool SrsCache::evict(const std::function<bool(const SrsFile&)>& matches) {
@@ -146,16 +195,54 @@ bool SrsCache::evict(const std::function<bool(const SrsFile&)>& matches) {
   return any;
 }
 
-void SrsCache::condemn(const SrsHandle& entry, const Error& error) {
-  if (entry->state == SrsState::loaded) unload(entry);
-  finish_preload(entry, error);
+void SrsCache::discard(const SrsEntry& entry, const Error& error) {
+  const Owned owned = own(entry);
+  if (!owned) return;
+  if (owned->state == SrsState::loaded) unload(owned);
+  finish_preload(*owned, error);
   handlers_.failed(entry, error);
+}
+
+void SrsCache::note_proof(const SrsEntry& entry) {
+  if (const Owned owned = own(entry)) ++owned->proofs;
+}
+
+void SrsCache::note_partition_time(const SrsEntry& entry, Nanoseconds time) {
+  if (const Owned owned = own(entry)) owned->partition_time = time;
+}
+
+bool SrsCache::allow_scan(const SrsEntry& entry) {
+  const Owned owned = own(entry);
+  if (!owned || context_.now() < owned->next_scan) return false;
+  owned->next_scan = context_.now() + kScanInterval;
+  return true;
 }
 
 void SrsCache::check_digests() {
   for (const auto& [id, entry] : entries_) {
-    if (entry->state == SrsState::loaded) digests_.check(entry);
+    if (entry->state == SrsState::loaded) check_digest(entry);
   }
+}
+
+/// A file that matched goes on proving while it is checked again, so a reload holds no PoSt up.
+void SrsCache::check_digest(const Owned& entry) {
+  using enum Digest::State;
+  entry->digest_required = context_.config.digests == "require";
+  if (entry->digest.state != matches) entry->digest = {checking};
+  const auto checked = [this, entry, check = ++entry->digest_checks](const Digest& digest) {
+    if (check != entry->digest_checks) return;
+    entry->digest = digest;
+    const MaybeError refused = digest_refusal(*entry);
+    if (refused || digest.state == differs) {
+      context_.note_problem(digest.state == differs ? "digest mismatch" : "digest not checked",
+                            Error(Code::srs_corrupt, digest.problem));
+    }
+    if (refused) ++context_.status.totals.srs_load_failures;
+    finish_preload(*entry, refused);
+    if (refused) handlers_.failed(*entry, *refused);
+    handlers_.changed(*entry);
+  };
+  storage_.check_digest(entry->source, entry->srs->insecure, checked);
 }
 
 void SrsCache::tidy() {
@@ -171,67 +258,57 @@ void SrsCache::tidy() {
   });
 }
 
-void SrsCache::plan(std::uint64_t pool_bytes) {
+std::vector<CacheStep> SrsCache::plan(std::uint64_t pool_bytes,
+                                      std::span<const CacheEntry> vanilla) {
   tidy();
-  std::vector<SrsHandle> handles;
+  std::vector<Owned> handles;
   std::vector<CacheEntry> summaries;
   for (const auto& [id, entry] : entries_) {
     handles.push_back(entry);
     summaries.push_back(summary(*entry));
   }
+  summaries.insert(summaries.end(), vanilla.begin(), vanilla.end());
   const std::uint64_t spares = pool_bytes - std::min(pool_bytes, context_.host.pool_bytes());
-  const std::vector<CacheStep> steps =
-      plan_cache(summaries, budget_bytes() - std::min(budget_bytes(), spares), headroom_bytes());
+  // Where other programs have grown, idle SRS give way sooner, but one job can always run.
+  const std::uint64_t left_now = context_.budget_now - std::min(context_.budget_now, pool_bytes);
+  const std::uint64_t budget =
+      std::min(budget_bytes() - std::min(budget_bytes(), spares),
+               std::max(left_now, least_budget(summaries, headroom_bytes())));
+  const std::vector<CacheStep> steps = plan_cache(summaries, budget, headroom_bytes());
 
   for (std::size_t i = 0; i < handles.size(); ++i) {
-    const SrsHandle& entry = handles[i];
+    const Owned& entry = handles[i];
     const bool is_new = std::exchange(entry->step, steps[i]) != steps[i];
     if (steps[i] == CacheStep::load) load(entry, summaries[i].demand->priority);
     if (steps[i] == CacheStep::evict) unload(entry);
     if (steps[i] == CacheStep::wait_for_memory) {
-      if (const Outcome refused = refusal(*entry, entry->kept)) condemn(entry, *refused);
+      if (const MaybeError refused = refusal(*entry, entry->kept, 0)) discard(*entry, *refused);
     }
-    if (is_new) handlers_.changed(entry);
+    if (is_new) handlers_.changed(*entry);
   }
+  return {steps.begin() + std::ssize(handles), steps.end()};
 }
 
-void SrsCache::load(const SrsHandle& entry, Priority priority) {
+void SrsCache::load(const Owned& entry, Priority priority) {
   entry->state = SrsState::loading;
   entry->load_class = priority;
   entry->loaded_bytes = 0;
   log::info("loading {} ({})", entry->source.name, format_bytes(entry->bytes()));
 
-  const prover::LoadOptions options{
-      context_.config.io_uring == "require", [this, entry](std::uint64_t done, std::uint64_t all) {
-        entry->loaded_bytes = done >= all ? entry->bytes() : std::min(done, entry->bytes());
-        return !stopping_;
-      }};
-  const auto srs = std::make_shared<std::shared_ptr<const prover::Srs>>();
-  const auto read = [=, this, source = entry->source] {
-    const auto require_unchanged = [&] {
-      if (!was_rewritten(*source.file)) return;
-      throw Error(Code::srs_corrupt, source.name +
-                                         " was written to while the agent had it open: try again "
-                                         "when the download or the copy is complete");
-    };
-    require_unchanged();  // Else its size may not be the one that the budget allowed for.
-    auto loaded = prover::load_srs(source.file->fd(), source.name, *context_.platform, options);
-    require_unchanged();
-    *srs = std::move(loaded);
-  };
-  loaders_.run(priority, read, [=, this, start = ipc::monotonic_ns()](const Outcome& failure) {
+  const auto loaded = [this, entry, start = context_.now()](
+                          const MaybeError& failure, std::shared_ptr<const prover::Srs> srs) {
     if (failure) {
       entry->state = SrsState::absent;
       ++context_.status.totals.srs_load_failures;
       context_.note_problem("cannot load " + entry->source.name, *failure);
-      condemn(entry, *failure);
+      discard(*entry, *failure);
       return;
     }
     entry->state = SrsState::loaded;
-    entry->srs = std::move(*srs);
+    entry->srs = std::move(srs);
     entry->densities = std::make_shared<SharedDensities>();
     entry->loaded_bytes = entry->bytes();
-    entry->last_used = ipc::monotonic_ns();
+    entry->last_used = context_.now();
     entry->load_time = entry->last_used - start;
     entry->proofs = 0;
     ++context_.status.totals.srs_loads;
@@ -243,37 +320,53 @@ void SrsCache::load(const SrsHandle& entry, Priority priority) {
       context_.note_fallback(entry->srs->read_method == "pread" ? "pread" : "buffered_reads",
                              entry->srs->fallback);
     }
-    digests_.check(entry);
-    finish_preload(entry, std::nullopt);
-    handlers_.changed(entry);
-  });
+    check_digest(entry);
+    if (entry->ready()) finish_preload(*entry, std::nullopt);
+    handlers_.changed(*entry);
+  };
+  storage_.load(
+      entry->source, priority, [entry](std::uint64_t bytes) { entry->loaded_bytes = bytes; },
+      loaded);
 }
 
-void SrsCache::unload(const SrsHandle& entry) {
+void SrsCache::unload(const Owned& entry) {
   entry->state = SrsState::unloading;
-  entry->evict_when_idle = false;
+  entry->evict_when_idle = entry->digest_required = false;
+  entry->digest = {};
+  ++entry->digest_checks;
   entry->loaded_bytes = 0;
   entry->densities.reset();
   ++context_.status.totals.srs_evictions;
   log::info("evicting {} ({})", entry->source.name, format_bytes(entry->bytes()));
-  // Unpinning takes seconds, so this thread waits to be the last owner: a lane must not be.
-  const auto free = [this, srs = std::make_shared<decltype(entry->srs)>(std::move(entry->srs))] {
-    while (srs->use_count() > 1 && !stopping_) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    srs->reset();
-  };
-  unloader_.run(Priority::bulk, free, [entry](const Outcome&) { entry->state = SrsState::absent; });
-  handlers_.changed(entry);
+  storage_.unload(std::move(entry->srs), [entry] { entry->state = SrsState::absent; });
+  handlers_.changed(*entry);
 }
 
 std::string SrsCache::obstacle(const SrsEntry& entry) const {
   if (entry.usable()) return {};
   if (entry.step == CacheStep::close) return "its SRS is making room for more urgent work";
+  if (entry.state == SrsState::loaded && !entry.ready()) return "its SRS's digest is being checked";
   if (entry.step == CacheStep::wait_for_load) return "another SRS is being loaded first";
   if (entry.step != CacheStep::wait_for_memory) return "its SRS is being loaded";
   return text("host memory: its SRS needs {}, and other SRS hold {} of {}",
               format_bytes(entry.bytes()), format_bytes(bytes()), format_bytes(budget_bytes()));
+}
+
+std::vector<ipc::queue::Srs> SrsCache::describe() const {
+  constexpr std::array kStates = {"waiting", "loading", "loaded", "waiting"};
+  constexpr std::array kDigests = {"unchecked", "unlisted", "checking", "ok", "mismatch"};
+  std::vector<ipc::queue::Srs> all;
+  for (const auto& [id, entry] : entries_) {
+    if (entry->state == SrsState::unloading && entry->jobs == 0 && !entry->preload) continue;
+    const SrsFile& source = entry->source;
+    all.push_back({source.file_name, kStates.at(static_cast<std::size_t>(entry->state)),
+                   entry->bytes(), entry->loaded_bytes, entry->load_time,
+                   static_cast<std::uint32_t>(entry->jobs), entry->kept,
+                   entry->srs && entry->srs->insecure, entry->srs ? entry->srs->read_method : "",
+                   kDigests.at(static_cast<std::size_t>(entry->digest.state)),
+                   source.circuit ? source.circuit->name() : ""});
+  }
+  return all;
 }
 
 }  // namespace sealant::agent

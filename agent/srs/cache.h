@@ -1,69 +1,122 @@
 // The SRS in host memory: one copy of each, shared by all jobs and devices.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <map>
+#include <span>
 
 #include "agent/context.h"
-#include "agent/srs/digests.h"
 #include "agent/srs/entry.h"
 
 namespace sealant::agent {
+
+/// The slow work behind the cache. Each `done` is called later, on the loop.
+class SrsStorage {
+ public:
+  using Loaded = std::function<void(const MaybeError&, std::shared_ptr<const prover::Srs>)>;
+
+  virtual ~SrsStorage() = default;
+  /// `progress` gets the bytes loaded so far, on any thread.
+  virtual void load(const SrsFile& source, Priority priority,
+                    std::function<void(std::uint64_t)> progress, Loaded done) = 0;
+  virtual void unload(std::shared_ptr<const prover::Srs> srs, Action done) = 0;
+  virtual void check_digest(const SrsFile& source, bool insecure,
+                            std::function<void(const Digest&)> done) = 0;
+};
+
+/// A lease's hold on an SRS, which is not evicted while there is one.
+using SrsHold = std::shared_ptr<void>;
+
+/// A job's claim on an SRS. It keeps the entry in the cache, and while wanted, has it loaded.
+class SrsClaim {
+ public:
+  SrsClaim() = default;
+  SrsClaim(SrsClaim&&) = default;
+  SrsClaim& operator=(SrsClaim other) noexcept;
+  ~SrsClaim();
+
+  [[nodiscard]] SrsHandle entry() const { return entry_; }
+  [[nodiscard]] bool wanted() const { return entry_->demand.contains(rank_); }
+  void set_wanted(bool wanted);
+  [[nodiscard]] SrsHold hold() const;
+
+ private:
+  friend class SrsCache;
+  SrsClaim(std::shared_ptr<SrsEntry> entry, const Rank& rank, const Context& context);
+
+  std::shared_ptr<SrsEntry> entry_;
+  Rank rank_;
+  const Context* context_ = nullptr;
+};
 
 class SrsCache {
  public:
   struct Handlers {
     /// Its state or its step is a new one.
-    std::function<void(const SrsHandle&)> changed;
+    std::function<void(const SrsEntry&)> changed;
     /// No job can be proved with it.
-    std::function<void(const SrsHandle&, const Error&)> failed;
+    std::function<void(const SrsEntry&, const Error&)> failed;
     /// A preload of it is complete.
-    std::function<void(const SrsHandle&, Priority)> preloaded;
+    std::function<void(const SrsEntry&, Priority)> preloaded;
   };
 
-  SrsCache(Context& context, Handlers handlers);
-  ~SrsCache() { stopping_ = true; }
+  SrsCache(Context& context, SrsStorage& storage, Handlers handlers)
+      : context_(context), storage_(storage), handlers_(std::move(handlers)) {}
 
-  /// The entry for this file, for work of this class. Hold it with a job or a preload before the
-  /// next plan(). Throws if it can never be loaded.
-  SrsHandle admit(const SrsFile& source, Priority priority);
+  /// The entry for this file, for work of this class. Claim or preload it before the next plan().
+  /// Throws if it can never be loaded, or never with `beside_bytes` more.
+  SrsHandle admit(const SrsFile& source, Priority priority, std::uint64_t beside_bytes = 0);
+  [[nodiscard]] SrsClaim claim(const SrsHandle& entry, const Rank& rank);
   /// Calls `loaded` unless it is empty.
   void preload(const SrsHandle& entry, Priority priority, Completion loaded);
   /// Evicts the entries that match as soon as they have no job. Returns whether there were any.
   /// Throws in_use for WinningPoSt's.
   bool evict(const std::function<bool(const SrsFile&)>& matches);
   /// Fails its jobs, and has the next one load the file anew.
-  void condemn(const SrsHandle& entry, const Error& error);
+  void discard(const SrsEntry& entry, const Error& error);
+  /// Under the settings as they are now.
   void check_digests();
 
-  /// Starts the loads and evictions that are due, with `pool_bytes` of the budget taken.
-  void plan(std::uint64_t pool_bytes);
+  void note_proof(const SrsEntry& entry);
+  void note_partition_time(const SrsEntry& entry, Nanoseconds time);
+  /// Whether its points may be scanned now. True at most once a minute: a scan reads the whole
+  /// SRS, and any client can ask for one with a wrong witness.
+  bool allow_scan(const SrsEntry& entry);
 
-  [[nodiscard]] const std::map<SrsId, SrsHandle>& entries() const { return entries_; }
+  /// Starts the loads and evictions that are due, with `pool_bytes` of the budget taken. Returns
+  /// the steps for `vanilla`, which share the budget.
+  std::vector<CacheStep> plan(std::uint64_t pool_bytes, std::span<const CacheEntry> vanilla = {});
+
+  /// For each SRS, the jobs that want it.
+  [[nodiscard]] std::vector<const std::set<Rank>*> demands() const;
   /// Loaded, or on the way in or out.
   [[nodiscard]] std::uint64_t bytes() const;
   /// Why a job on this entry can get no lease now; empty if it can.
   [[nodiscard]] std::string obstacle(const SrsEntry& entry) const;
+  [[nodiscard]] std::vector<ipc::queue::Srs> describe() const;
 
  private:
+  using Owned = std::shared_ptr<SrsEntry>;
+
+  /// Null once the entry has left the cache.
+  [[nodiscard]] Owned own(const SrsEntry& entry) const;
   [[nodiscard]] std::uint64_t budget_bytes() const;
   [[nodiscard]] std::uint64_t headroom_bytes() const;
-  [[nodiscard]] Outcome refusal(const SrsEntry& entry, bool kept) const;
+  [[nodiscard]] MaybeError refusal(const SrsEntry& entry, bool kept,
+                                   std::uint64_t beside_bytes) const;
   void drop_changed_files();
+  void make_place_for_file();
   void tidy();
-  void load(const SrsHandle& entry, Priority priority);
-  void finish_preload(const SrsHandle& entry, const Outcome& outcome);
-  void unload(const SrsHandle& entry);
+  void load(const Owned& entry, Priority priority);
+  void check_digest(const Owned& entry);
+  void finish_preload(SrsEntry& entry, const MaybeError& outcome);
+  void unload(const Owned& entry);
 
   Context& context_;
+  SrsStorage& storage_;
   Handlers handlers_;
   SrsId last_id_ = 0;
-  std::map<SrsId, SrsHandle> entries_;
-  std::atomic<bool> stopping_ = false;
-  Digests digests_;
-  Crew loaders_;
-  Crew unloader_;
+  std::map<SrsId, Owned> entries_;
 };
 
 }  // namespace sealant::agent

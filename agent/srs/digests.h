@@ -1,38 +1,47 @@
-// Checks SRS files against the manifest, off the proving path, and remembers each file's digest.
+// Checks SRS files against the manifest or Filecoin's published digests, off the proving path, and
+// remembers each file's digest.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 
 #include "agent/context.h"
 #include "agent/srs/entry.h"
+#include "agent/system/thread_pool.h"
+#include "io/digest.h"
 
 namespace sealant::agent {
 
+/// The `manifest` setting's, or else parameters.json of the params folder. Empty if neither is
+/// there, or if digests are off. Throws if it cannot be read.
+io::Manifest read_configured_manifest(const Config& config);
+
 class Digests {
  public:
-  /// `differs` is called for each entry whose digest is not the manifest's.
-  Digests(Context& context, std::function<void(const SrsHandle&)> differs);
+  explicit Digests(Context& context);
   ~Digests() { stopping_ = true; }
 
-  /// Sets the entry's digest state, now or later.
-  void check(const SrsHandle& entry);
+  /// `insecure` is for a file from a test set-up. Calls `done` later, on the loop.
+  void check(const SrsFile& source, bool insecure, std::function<void(const Digest&)> done);
 
  private:
-  /// These three run on the crew's one thread, which alone uses `known_`.
+  using Key = std::pair<io::FileIdentity, std::int64_t>;  ///< With the ctime.
+
+  Digest compare(const Config& config, const SrsFile& source, bool insecure);
   std::string digest_of(const io::File& file);
   void recall();
   void remember() const;
 
   Context& context_;
-  std::function<void(const SrsHandle&)> differs_;
   std::string memo_path_;
-  std::optional<std::map<io::FileIdentity, std::string>> known_;
+  std::mutex mutex_;  ///< Guards `known_` and its file.
+  std::optional<std::map<Key, std::string>> known_;
   std::atomic<bool> stopping_ = false;
-  Crew crew_;
+  ThreadPool threads_;
 };
 
 }  // namespace sealant::agent

@@ -12,6 +12,7 @@
 #include "agent/policy/cache_plan.h"
 #include "agent/system/loop.h"
 #include "io/file.h"
+#include "prover/filecoin/facts.h"
 #include "prover/partition.h"
 #include "prover/srs.h"
 
@@ -20,13 +21,20 @@ namespace sealant::agent {
 /// An open parameter file with a sound layout.
 struct SrsFile {
   std::shared_ptr<const io::File> file;
-  std::string name;           ///< As its requester called it, made printable.
+  std::string name;           ///< For people: its circuit's name, or else `file_name`.
+  std::string file_name;      ///< As its requester called it, made printable.
   std::string manifest_name;  ///< Never a client's free choice.
+  std::optional<filecoin::Circuit> circuit;
   prover::SrsSizes sizes;
   Priority priority = Priority::bulk;  ///< As inferred.
 };
 
-enum class Digest : std::uint8_t { unchecked, unlisted, checking, matches, differs };
+struct Digest {
+  enum class State : std::uint8_t { unchecked, unlisted, checking, matches, differs };
+
+  State state = State::unchecked;
+  std::string problem;  ///< Why it is not known to match.
+};
 
 /// Gives partitions of one circuit one copy of their densities. For any thread.
 class SharedDensities {
@@ -38,6 +46,7 @@ class SharedDensities {
   std::shared_ptr<const prover::Densities> known_;
 };
 
+/// Only the cache changes it: everyone else has an SrsHandle.
 struct SrsEntry {
   SrsId id = 0;
   SrsFile source;
@@ -61,13 +70,25 @@ struct SrsEntry {
   Nanoseconds partition_time = 0;  ///< In its latest job.
   std::uint64_t proofs = 0;        ///< Valid ones, since it was loaded.
   Nanoseconds next_scan = 0;       ///< Of its points in memory, after a failed proof.
-  Digest digest = Digest::unchecked;
-  std::string digest_problem;
+
+  Digest digest;
+  std::uint64_t digest_checks = 0;  ///< Started so far. Only the last one's result counts.
+  bool digest_required = false;
 
   [[nodiscard]] std::uint64_t bytes() const { return source.sizes.bytes(); }
-  [[nodiscard]] bool usable() const { return state == SrsState::loaded && step == CacheStep::none; }
+  /// Whether a partition can be proved with it now.
+  [[nodiscard]] bool ready() const {
+    return state == SrsState::loaded &&
+           (!digest_required || digest.state == Digest::State::matches);
+  }
+  /// Whether it is also open to new leases.
+  [[nodiscard]] bool usable() const { return ready() && step == CacheStep::none; }
+  /// Whether it has its memory, and will be usable without waiting for any job.
+  [[nodiscard]] bool usable_soon() const {
+    return (state == SrsState::loading || state == SrsState::loaded) && step != CacheStep::close;
+  }
 };
 
-using SrsHandle = std::shared_ptr<SrsEntry>;
+using SrsHandle = std::shared_ptr<const SrsEntry>;
 
 }  // namespace sealant::agent

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -78,6 +79,17 @@ std::uint64_t free_huge_pages(const std::string& root, const std::string& size) 
   return free - std::min(free, leading_number(read_all(folder + "/resv_hugepages")).value_or(0));
 }
 
+/// What ZFS's cache would give back. Linux counts it as used.
+std::uint64_t zfs_cache_bytes(const std::string& root) {
+  std::istringstream lines(read_all(root + "/proc/spl/kstat/zfs/arcstats"));
+  std::map<std::string, std::uint64_t> values;
+  for (std::string line, name, type; std::getline(lines, line);) {
+    std::uint64_t value = 0;
+    if (std::istringstream(line) >> name >> type >> value) values[name] = value;
+  }
+  return values["size"] - std::min(values["size"], values["c_min"]);
+}
+
 std::uint64_t raise_limit(int resource) {
   rlimit limit{};
   getrlimit(resource, &limit);
@@ -89,8 +101,8 @@ std::uint64_t raise_limit(int resource) {
 }  // namespace
 
 HostFacts read_host_facts(const std::string& root) {
-  return {field(read_all(root + "/proc/meminfo"), "MemAvailable:") * kKiB, cgroup_room(root),
-          free_huge_pages(root, "2048kB"), free_huge_pages(root, "1048576kB")};
+  return {(field(read_all(root + "/proc/meminfo"), "MemAvailable:") * kKiB) + zfs_cache_bytes(root),
+          cgroup_room(root), free_huge_pages(root, "2048kB"), free_huge_pages(root, "1048576kB")};
 }
 
 std::optional<int> common_numa_node(const std::vector<WorkerPlan>& workers,
@@ -115,7 +127,8 @@ bool prefer_numa_node(int node) {
 ResidentMemory resident_memory() {
   const std::string status = read_all("/proc/self/status");
   const std::uint64_t huge = field(status, "HugetlbPages:");
-  return {(field(status, "VmRSS:") + huge) * kKiB, (field(status, "VmHWM:") + huge) * kKiB};
+  return {(field(status, "VmRSS:") + huge) * kKiB, (field(status, "VmHWM:") + huge) * kKiB,
+          huge * kKiB};
 }
 
 std::uint64_t raise_limits() {

@@ -22,6 +22,7 @@ bool prefer_numa_node(int node);
 struct ResidentMemory {
   std::uint64_t bytes = 0;
   std::uint64_t peak_bytes = 0;
+  std::uint64_t huge_bytes = 0;
 };
 /// Of this process, huge pages included.
 ResidentMemory resident_memory();

@@ -16,7 +16,10 @@ enum class Level : std::uint8_t { debug, info, warn, error };
 /// empty. Throws bad_argument, and changes nothing, if the file cannot be opened.
 void configure(const std::string& level, const std::string& file);
 
+/// Never waits for a reader.
 void write(Level level, std::string_view line);
+/// Over the rate limit, or for want of room in a pipe, a socket or a disk.
+std::uint64_t dropped_lines();
 
 template <Level level>
 struct Writer {

@@ -1,10 +1,10 @@
 #include "agent/system/loop.h"
 
-#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #include <array>
+#include <system_error>
 
 #include "io/file_error.h"
 
@@ -20,7 +20,7 @@ Code code_of(io::FileError::Kind kind) {
 
 }  // namespace
 
-Outcome attempt(const Action& action) {
+MaybeError attempt(const Action& action) {
   try {
     action();
     return std::nullopt;
@@ -30,6 +30,13 @@ Outcome attempt(const Action& action) {
     return Error(code_of(error.kind()), error.what());
   } catch (const std::bad_alloc&) {
     return Error(Code::out_of_memory, "the system refused the agent memory: lower host_memory");
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again) {
+      return Error(Code::internal, error.what());
+    }
+    return Error(Code::limit_exceeded,
+                 "the system refused the agent a thread: raise its limits on processes (`ulimit "
+                 "-u`, TasksMax) and on address space (`ulimit -v`)");
   } catch (const std::exception& error) {
     return Error(Code::internal, error.what());
   }
@@ -89,49 +96,6 @@ bool Loop::turn(Nanoseconds timeout) {
     (*on_ready)();
   }
   return count > 0;
-}
-
-Crew::Crew(Loop& loop, const std::string& name, unsigned threads) : loop_(loop) {
-  for (unsigned i = 0; i < threads; ++i) {
-    threads_.emplace_back([this, name] {
-      name_this_thread(name);
-      serve();
-    });
-  }
-}
-
-Crew::~Crew() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-}
-
-void Crew::run(ipc::Priority priority, Action work, Completion done) {
-  {
-    const std::scoped_lock lock(mutex_);
-    queue_.emplace(priority, std::pair(std::move(work), std::move(done)));
-  }
-  changed_.notify_one();
-}
-
-void Crew::serve() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
-    if (stopping_) return;
-    auto [work, done] = std::move(queue_.extract(queue_.begin()).mapped());
-    lock.unlock();
-    Outcome outcome = attempt(work);
-    work = nullptr;  // What it captured is freed here, before the loop hears of it.
-    loop_.post([done = std::move(done), outcome = std::move(outcome)] { done(outcome); });
-  }
-}
-
-void name_this_thread(const std::string& name) {
-  pthread_setname_np(pthread_self(), name.substr(0, 15).c_str());
 }
 
 }  // namespace sealant::agent

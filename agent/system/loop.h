@@ -1,19 +1,15 @@
-// The epoll loop whose thread owns the agent's state, and the threads that work for it.
+// The epoll loop whose thread owns the agent's state.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
-#include "ipc/priority.h"
 #include "ipc/system.h"
 #include "ipc/units.h"
 
@@ -21,11 +17,11 @@ namespace sealant::agent {
 
 using Action = std::function<void()>;
 /// Empty for success.
-using Outcome = std::optional<Error>;
-using Completion = std::function<void(const Outcome&)>;
+using MaybeError = std::optional<Error>;
+using Completion = std::function<void(const MaybeError&)>;
 
 /// Runs `action`, and turns whatever it throws into the one error type.
-Outcome attempt(const Action& action);
+MaybeError attempt(const Action& action);
 
 class Loop {
  public:
@@ -52,30 +48,5 @@ class Loop {
   std::mutex mutex_;
   std::vector<Action> posted_;
 };
-
-/// Threads for slow work. Its destructor drops work that has not begun, and waits for the rest.
-class Crew {
- public:
-  Crew(Loop& loop, const std::string& name, unsigned threads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
-
-  /// Runs `work` on one of the threads, the most urgent first, and then `done` on the loop.
-  void run(ipc::Priority priority, Action work, Completion done);
-
- private:
-  void serve();
-
-  Loop& loop_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::multimap<ipc::Priority, std::pair<Action, Completion>, std::greater<>> queue_;
-  bool stopping_ = false;
-  std::vector<std::thread> threads_;
-};
-
-/// For `ps` and debuggers; at most 15 bytes.
-void name_this_thread(const std::string& name);
 
 }  // namespace sealant::agent

@@ -5,6 +5,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <deque>
+
 #include "agent/config/config.h"
 
 namespace sealant::agent::systemd {
@@ -18,14 +20,9 @@ int socket_option(int fd, int name) {
   return getsockopt(fd, SOL_SOCKET, name, &value, &length) == 0 ? value : 0;
 }
 
-ipc::Fd open_sender() {
-  ipc::Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  const timeval patience{3, 0};
-  setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-  return sender;
-}
+std::deque<std::string> unsent;
 
-bool send_lines(const std::string& lines, int flags) {
+bool send_lines(const std::string& lines) {
   static const std::string path = process_environment("NOTIFY_SOCKET").value_or("");
   sockaddr_un address{AF_UNIX, {}};
   if (path.empty() || path.size() > sizeof(address.sun_path)) return true;
@@ -33,16 +30,26 @@ bool send_lines(const std::string& lines, int flags) {
   if (path.front() == '@') address.sun_path[0] = '\0';
 
   // Opened once, so that the watchdog is fed even when descriptors run out.
-  static const ipc::Fd sender = open_sender();
-  return sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | flags,
+  static const ipc::Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  return sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | MSG_DONTWAIT,
                 reinterpret_cast<const sockaddr*>(&address),
-                static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size())) >= 0;
+                static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size())) >= 0 ||
+         errno != EAGAIN;
+}
+
+bool send_unsent() {
+  while (!unsent.empty() && send_lines(unsent.front())) unsent.pop_front();
+  return unsent.empty();
 }
 
 }  // namespace
 
-void notify(const std::string& lines) { send_lines(lines, 0); }
-bool try_notify(const std::string& lines) { return send_lines(lines, MSG_DONTWAIT); }
+void notify(const std::string& lines) {
+  unsent.push_back(lines);
+  send_unsent();
+}
+
+bool try_notify(const std::string& lines) { return send_unsent() && send_lines(lines); }
 
 ipc::Fd take_listener() {
   if (process_environment("LISTEN_PID") != std::to_string(getpid()) ||
@@ -62,7 +69,7 @@ ipc::Fd take_listener() {
 
 void feed_watchdog() {
   static const bool watched = process_environment("WATCHDOG_USEC").has_value();
-  if (watched) try_notify("WATCHDOG=1");
+  if (send_unsent() && watched) send_lines("WATCHDOG=1");
 }
 
 }  // namespace sealant::agent::systemd

@@ -8,9 +8,9 @@
 
 namespace sealant::agent::systemd {
 
-/// Sends lines such as "READY=1". Waits a few seconds for a busy manager, as they must arrive.
+/// Sends lines such as "READY=1". Where the manager has no room, a later call sends them.
 void notify(const std::string& lines);
-/// For lines that later ones supersede. Never waits; returns false if the manager had no room.
+/// For lines that later ones supersede. Returns false if the manager had no room.
 bool try_notify(const std::string& lines);
 
 /// The listening socket that the manager passed, made non-blocking; empty if it passed none.

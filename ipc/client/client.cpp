@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -51,6 +52,28 @@ Priority default_priority() {
                                       "\". Give bulk, window_post or winning_post.");
 }
 
+std::string default_name() {
+  const char* value = std::getenv("SEALANT_CLIENT_NAME");
+  const std::string_view given = trimmed(value == nullptr ? "" : value);
+  return std::string(given.empty() ? program_invocation_short_name : given);
+}
+
+unsigned default_threads() {
+  const std::string text = variable("SEALANT_PACK_THREADS");
+  unsigned threads = 0;
+  const char* end = text.data() + text.size();
+  if (text.empty() || (std::from_chars(text.data(), end, threads).ptr == end && threads != 0)) {
+    return threads;
+  }
+  throw Error(Code::bad_argument,
+              "SEALANT_PACK_THREADS is \"" + printable(text, 80) + "\". Give a number from 1 up.");
+}
+
+bool timings_wanted() {
+  const std::string text = variable("SEALANT_TIMINGS");
+  return text == "1" || text == "true" || text == "yes" || text == "on";
+}
+
 /// Whether a restarted agent would take the call.
 bool passes(Code code) {
   return code == Code::no_agent || code == Code::connection_lost || code == Code::draining ||
@@ -68,7 +91,8 @@ void print_timings(const Outcome& outcome) {
 
 Client::Client(ClientOptions options)
     : options_(std::move(options)), default_priority_(default_priority()) {
-  if (options_.name.empty()) options_.name = program_invocation_short_name;
+  if (options_.name.empty()) options_.name = default_name();
+  if (options_.threads == 0) options_.threads = default_threads();
   if (!options_.reconnect_timeout_ms) {
     options_.reconnect_timeout_ms = timeout_ms("SEALANT_RECONNECT_TIMEOUT", kDefaultReconnectMs);
   }
@@ -223,7 +247,7 @@ Outcome Client::run_job(std::uint64_t start_ns, std::uint64_t deadline_ms, std::
     remainder_ns -= phase.duration_ns;
   }
   outcome.phases.push_back({"remainder", remainder_ns});
-  if (variable("SEALANT_TIMINGS") == "1") print_timings(outcome);
+  if (timings_wanted()) print_timings(outcome);
   return std::move(outcome);
 }
 

@@ -17,11 +17,11 @@ namespace sealant::ipc {
 
 struct ClientOptions {
   std::string runtime_dir;  ///< Empty: see find_runtime_dir().
-  std::string name;         ///< Empty: the program's.
+  std::string name;         ///< Empty: SEALANT_CLIENT_NAME, else the program's.
   /// How long an agent that was there may stay away or hang. Unset: SEALANT_RECONNECT_TIMEOUT, else
   /// 60 s.
   std::optional<std::uint64_t> reconnect_timeout_ms;
-  unsigned threads = 0;  ///< That write a witness; zero takes one a core.
+  unsigned threads = 0;  ///< That write a witness; zero is SEALANT_PACK_THREADS, else all cores.
   /// How long to wait for an agent that this client has never met. Unset: SEALANT_CONNECT_TIMEOUT,
   /// else not at all.
   std::optional<std::uint64_t> connect_timeout_ms;

@@ -30,7 +30,7 @@ NamedSrs name_srs(const std::string& srs) {
 }
 
 Connection::Connection(const std::string& runtime_dir, const std::string& client_name, Tick tick)
-    : channel_(Channel::connect(socket_path(runtime_dir))), tick_(std::move(tick)) {
+    : channel_(Channel::connect(socket_path(runtime_dir), tick)), tick_(std::move(tick)) {
   welcome_ = call<Welcome>(Hello{kProtocolVersion, printable(client_name, 256)});
   if (welcome_.protocol_version != kProtocolVersion) {
     throw Error(Code::unsupported_version,

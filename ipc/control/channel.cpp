@@ -16,6 +16,11 @@
 namespace sealant::ipc {
 namespace {
 
+/// Linux's default limit since 5.4. Older C libraries have a SOMAXCONN of 128.
+constexpr int kBacklog = 4096;
+constexpr int kConnectPauseMs = 10;
+constexpr int kConnectTries = 3000;
+
 /// A socket's address. A path too long for one is reached through a descriptor of its folder.
 class Address {
  public:
@@ -74,14 +79,23 @@ Error peer_gone() { return {Code::connection_lost, "The other side closed the co
 
 }  // namespace
 
-Channel Channel::connect(const std::string& socket_path) {
+Channel Channel::connect(const std::string& socket_path, const std::function<void()>& waiting) {
   Fd socket = new_socket();
   const Address address(socket_path);
-  if (::connect(socket.get(), address.get(), sizeof(sockaddr_un)) == 0) {
-    return Channel(std::move(socket));
+  int number = EAGAIN;  // The agent's backlog is full.
+  for (int tries = 0; number == EAGAIN && tries < kConnectTries; ++tries) {
+    if (tries != 0 && waiting) waiting();
+    if (tries != 0) ::poll(nullptr, 0, kConnectPauseMs);
+    if (::connect(socket.get(), address.get(), sizeof(sockaddr_un)) == 0) {
+      return Channel(std::move(socket));
+    }
+    number = errno;
   }
-  const int number = errno;
   const std::string place = printable(socket_path);
+  if (struct stat status{}; number == EACCES && ::stat(socket_path.c_str(), &status) != 0) {
+    throw Error(Code::permission_denied, "This user may not enter the folder of " + place +
+                                             ". Check its mode, and that of the folders above it.");
+  }
   if (number == EACCES || number == EPERM) {
     throw Error(Code::permission_denied,
                 "This user may not connect to " + place + ". Add it to the socket's group.");
@@ -170,7 +184,7 @@ Fd listen_at(const std::string& socket_path, unsigned mode) {
   const Address address(socket_path);
   ::unlink(socket_path.c_str());
   if (::bind(socket.get(), address.get(), sizeof(sockaddr_un)) != 0 ||
-      ::chmod(socket_path.c_str(), mode) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+      ::chmod(socket_path.c_str(), mode) != 0 || ::listen(socket.get(), kBacklog) != 0) {
     throw system_error("Cannot listen at " + printable(socket_path));
   }
   return socket;

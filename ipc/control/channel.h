@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,13 +26,14 @@ struct Peer {
   std::uint32_t gid = 0;
 };
 
-/// No call waits, except wait(). None raises SIGPIPE.
+/// No call waits, except connect() and wait(). None raises SIGPIPE.
 class Channel {
  public:
   explicit Channel(Fd socket) : socket_(std::move(socket)) {}
 
-  /// Throws no_agent or permission_denied.
-  static Channel connect(const std::string& socket_path);
+  /// Waits up to 30 s, calling `waiting`, while too many others are connecting. Throws no_agent or
+  /// permission_denied.
+  static Channel connect(const std::string& socket_path, const std::function<void()>& waiting = {});
 
   /// False, with nothing sent, if the socket is full. The descriptors stay the caller's.
   /// Throws connection_lost if the peer is gone.

@@ -94,7 +94,7 @@ auto put(Builder& b, const JobResult& m) {
   return wire::CreateJobResult(b, m.job_id, b.CreateVector(phases));
 }
 auto put(Builder& b, const Cancel& m) { return wire::CreateCancel(b, m.job_id); }
-auto put(Builder& b, const Drain& m) { return wire::CreateDrain(b, m.resume); }
+auto put(Builder& b, const Drain& m) { return wire::CreateDrain(b, m.resume, m.all); }
 auto put(Builder& b, const Done& /*m*/) { return wire::CreateDone(b); }
 auto put(Builder& b, const Failure& m) {
   return wire::CreateFailure(b, static_cast<std::uint16_t>(m.code), b.CreateString(m.message),
@@ -215,7 +215,7 @@ Body get(const wire::JobResult& m) {
   return result;
 }
 Body get(const wire::Cancel& m) { return Cancel{m.job_id()}; }
-Body get(const wire::Drain& m) { return Drain{m.resume()}; }
+Body get(const wire::Drain& m) { return Drain{m.resume(), m.all()}; }
 Body get(const wire::Done& /*m*/) { return Done{}; }
 Body get(const wire::Failure& m) {
   return Failure{static_cast<Code>(m.code()), get(m.message()), m.job_id()};

@@ -133,6 +133,7 @@ struct Cancel {
 
 struct Drain {
   bool resume = false;
+  bool all = false;
 };
 
 struct Done {};

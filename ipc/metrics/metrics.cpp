@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "ipc/error.h"
 #include "ipc/priority.h"
@@ -79,7 +80,12 @@ void add_agent(Families& out, const queue::Report& report) {
   for (const queue::State state : {running, hung, stopped, crashed}) {
     out.add(report.state == state, {{"state", std::string(name(state))}});
   }
-  out.gauge("draining", "One while the agent takes no new jobs.").add(now.draining);
+  out.gauge("draining", "One while the agent takes no new bulk jobs.").add(now.draining);
+  out.gauge("draining_all", "One while it takes no new PoSts either.").add(now.draining_all);
+  out.gauge("failed_preloads", "Files of the preload setting that could not be loaded.")
+      .add(now.failed_preloads.size());
+  out.counter("dropped_log_lines_total", "Log lines that were too many, or that nothing read.")
+      .add(now.totals.dropped_log_lines);
   out.gauge("uptime_seconds", "Time since the agent started.")
       .add(seconds(report.now_ns - std::min(report.now_ns, now.started_at_ns)));
   out.gauge("fallback", "One for each slower path in use.");
@@ -118,7 +124,9 @@ void add_totals(Families& out, queue::Totals totals) {
   for (const std::string& name : classes()) {
     totals.jobs[name]["ok"];
     totals.job_time[name];
+    totals.refusals[name];
   }
+  totals.refusals["unknown"];
   out.counter("jobs_total", "Ended jobs. The outcome is ok or an error code.");
   for (const auto& [name, outcomes] : totals.jobs) {
     for (const auto& [outcome, n] : outcomes) out.add(n, {{"class", name}, {"outcome", outcome}});
@@ -129,6 +137,12 @@ void add_totals(Families& out, queue::Totals totals) {
     for (const auto& [outcome, n] : outcomes)
       failed += outcome == "ok" || outcome == "cancelled" ? 0 : n;
     out.add(failed, {{"class", name}});
+  }
+  out.counter("refusals_total", "Jobs that were refused. Class unknown counts connections.");
+  for (const auto& [name, codes] : totals.refusals) {
+    std::uint64_t refused = 0;
+    for (const auto& [code, n] : codes) refused += n;
+    out.add(refused, {{"class", name}});
   }
   out.histogram("job_duration_seconds", "The time in the agent of jobs that succeeded.");
   for (const auto& [name, times] : totals.job_time) out.add(times, {{"class", name}});
@@ -151,9 +165,17 @@ void add_totals(Families& out, queue::Totals totals) {
 
 void add_memory(Families& out, const queue::Snapshot& now) {
   const queue::Memory& memory = now.memory;
-  out.gauge("host_budget_bytes", "The budget for the pool and all SRS.").add(memory.budget_bytes);
+  out.gauge("host_budget_bytes", "The budget for the pool, all SRS and vanilla proofs.")
+      .add(memory.budget_bytes);
   out.gauge("resident_bytes", "The agent's resident memory.").add(memory.resident_bytes);
   out.gauge("srs_bytes", "Host memory that holds SRS.").add(memory.srs_bytes);
+  out.gauge("vanilla_bytes", "Host memory that holds vanilla proofs.").add(memory.vanilla_bytes);
+  out.gauge("circuit_loaded", "One for each of Filecoin's circuits whose SRS is in memory.");
+  std::set<std::string> circuits;
+  for (const queue::Srs& srs : now.srs) {
+    if (srs.state == "loaded" && !srs.circuit.empty()) circuits.insert(srs.circuit);
+  }
+  for (const std::string& circuit : circuits) out.add(1, {{"circuit", circuit}});
   out.gauge("srs_loaded", "SRS in memory.")
       .add(std::ranges::count(now.srs, "loaded", &queue::Srs::state));
   out.gauge("pool_bytes", "The size of the witness pool.").add(memory.pool_bytes);
@@ -210,20 +232,21 @@ class QueueCollector : public prometheus::Collectable {
   std::string path_;
 };
 
+}  // namespace
+
 /// The server would read a bare port as every interface.
 std::string listen_address(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   const std::string port = address.substr(colon + 1);
   const std::string host = colon == std::string::npos ? "" : address.substr(0, colon);
-  if (port.empty() || port.find_first_not_of("0123456789") != std::string::npos ||
+  if (port.empty() || port.size() > 5 ||
+      port.find_first_not_of("0123456789") != std::string::npos || std::stoi(port) > 65535 ||
       host.find(',') != std::string::npos) {
     throw Error(Code::bad_argument, "The metrics address \"" + printable(address) +
                                         "\" is not PORT or HOST:PORT, such as 127.0.0.1:9464.");
   }
   return (host.empty() || host == "localhost" ? "127.0.0.1" : host) + ":" + port;
 }
-
-}  // namespace
 
 std::string to_text(const queue::Report& report) {
   return prometheus::TextSerializer().Serialize(collect(report));

@@ -11,6 +11,9 @@ namespace sealant::ipc::metrics {
 /// In Prometheus's text format.
 std::string to_text(const queue::Report& report);
 
+/// The "HOST:PORT" that an Endpoint would listen at. Throws bad_argument.
+std::string listen_address(const std::string& address);
+
 /// Serves /metrics on threads of its own, until it is destroyed. Each scrape reads the queue file,
 /// so it shares nothing with the agent's loop, and reports when that loop hangs.
 class Endpoint {

@@ -17,26 +17,26 @@ BOOST_DESCRIBE_STRUCT(Device, (),
 BOOST_DESCRIBE_STRUCT(Fallback, (), (kind, reason))
 BOOST_DESCRIBE_STRUCT(Memory, (),
                       (budget_bytes, srs_bytes, pool_bytes, pool_used_bytes, segment_bytes,
-                       huge_pages, resident_bytes, peak_resident_bytes))
+                       huge_pages, resident_bytes, peak_resident_bytes, vanilla_bytes))
 BOOST_DESCRIBE_STRUCT(Srs, (),
                       (name, state, bytes, loaded_bytes, load_ns, jobs, pinned, insecure,
-                       read_method, digest))
+                       read_method, digest, circuit))
 BOOST_DESCRIBE_STRUCT(Span, (), (phase, track, partition, start_at_ns, duration_ns))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, client, pid, uid, priority, srs, partitions, partitions_done, phase,
                        waits_for, opened_at_ns, deadline_at_ns, remaining_ns, ended_at_ns, outcome,
-                       spans))
+                       spans, circuit, proof_type, miner, sector))
 BOOST_DESCRIBE_STRUCT(Segment, (), (index, state, lease_id, job_id, pid, uid, used_bytes))
 BOOST_DESCRIBE_STRUCT(Problem, (), (at_ns, job_id, code, message))
 BOOST_DESCRIBE_STRUCT(Histogram, (), (counts, sum_ns))
 BOOST_DESCRIBE_STRUCT(Totals, (),
                       (jobs, job_time, phase_time, partitions, srs_loads, srs_load_failures,
                        srs_evictions, preemptions, failed_checks, retries, missed_deadlines,
-                       connections, socket_bytes))
+                       connections, socket_bytes, refusals, dropped_log_lines))
 BOOST_DESCRIBE_STRUCT(Snapshot, (),
                       (version, pid, backend, ready, draining, started_at_ns, taken_at_ns, clients,
                        devices, fallbacks, memory, srs, jobs, segments, totals, recent_jobs,
-                       recent_errors))
+                       recent_errors, draining_all, failed_preloads, start_failed))
 
 /// Calls `visit(name, member)` for each member.
 template <class T, class Visit>
@@ -56,6 +56,9 @@ concept Map = requires { typename T::mapped_type; };
 template <class T>
 concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
 
+template <class T>
+concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
+
 /// Any part of a snapshot.
 template <class T>
 Json to_json(const T& value) {
@@ -72,6 +75,8 @@ Json to_json(const T& value) {
     Json json = Json::array();
     for (const auto& element : value) json.push(to_json(element));
     return json;
+  } else if constexpr (Optional<T>) {
+    return value ? to_json(*value) : Json();
   } else {
     return value;
   }

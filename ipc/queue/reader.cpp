@@ -31,6 +31,8 @@ void load(const nlohmann::json& json, T& value) {
     for (const auto& element : json.get_ref<const nlohmann::json::array_t&>()) {
       load(element, value.emplace_back());
     }
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) load(json, value.emplace());
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = printable(json.get_ref<const std::string&>());
   } else if constexpr (std::is_same_v<T, bool>) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,7 @@ struct Fallback {
 };
 
 struct Memory {
-  std::uint64_t budget_bytes = 0;  ///< For the pool and all SRS together.
+  std::uint64_t budget_bytes = 0;  ///< For the pool, all SRS and vanilla proofs together.
   std::uint64_t srs_bytes = 0;
   std::uint64_t pool_bytes = 0;
   std::uint64_t pool_used_bytes = 0;
@@ -39,6 +40,7 @@ struct Memory {
   bool huge_pages = false;
   std::uint64_t resident_bytes = 0;  ///< Of the agent's process, huge pages included.
   std::uint64_t peak_resident_bytes = 0;
+  std::uint64_t vanilla_bytes = 0;  ///< Vanilla proofs that are being read, or were.
 };
 
 struct Srs {
@@ -51,7 +53,8 @@ struct Srs {
   bool pinned = false;  ///< Never evicted to make room.
   bool insecure = false;
   std::string read_method;
-  std::string digest;  ///< What is known of it against the manifest, in a word or two.
+  std::string digest;   ///< What is known of it against the manifest, in a word or two.
+  std::string circuit;  ///< Such as "porep-32g", for one of Filecoin's files.
 };
 
 /// A stretch of time that a job, or one partition of it, spent in one phase.
@@ -81,6 +84,12 @@ struct Job {
   std::uint64_t ended_at_ns = 0;
   std::string outcome;  ///< "ok", or the name of an error code.
   std::vector<Span> spans;
+
+  std::string circuit;  ///< Such as "porep-32g", for one of Filecoin's.
+  // Of vanilla jobs only:
+  std::string proof_type;
+  std::optional<std::uint64_t> miner;
+  std::optional<std::uint64_t> sector;
 };
 
 struct Segment {
@@ -128,6 +137,10 @@ struct Totals {
   std::uint64_t missed_deadlines = 0;
   std::uint64_t connections = 0;
   std::uint64_t socket_bytes = 0;
+  /// Jobs that were never opened: by class, then by error code. The class is "unknown" where the
+  /// whole connection was refused.
+  std::map<std::string, std::map<std::string, std::uint64_t>> refusals;
+  std::uint64_t dropped_log_lines = 0;
 };
 
 struct Snapshot {
@@ -148,6 +161,9 @@ struct Snapshot {
   Totals totals;
   std::vector<Job> recent_jobs;  ///< Oldest first.
   std::vector<Problem> recent_errors;
+  bool draining_all = false;                 ///< The drain refuses PoSts too.
+  std::vector<std::string> failed_preloads;  ///< Of the settings in force.
+  bool start_failed = false;                 ///< The last of `recent_errors` says why.
 
   /// Counts an ended job in `totals` (its outcome, time and missed deadline, and each phase's time
   /// over its spans) and adds it to `recent_jobs`, which stays bounded.

@@ -1,11 +1,12 @@
+// Writes with pwrite: a mapping would raise SIGBUS if the file were cut short under it.
 #include "ipc/queue/writer.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdio>
+#include <fstream>
 
 #include "ipc/queue/fields.h"
 #include "ipc/queue/layout.h"
@@ -36,12 +37,24 @@ Json fitted_json(const Snapshot& snapshot) {
   return json;
 }
 
-void store(std::uint64_t& word, std::uint64_t value) {
-  std::atomic_ref(word).store(value, std::memory_order_release);
+/// For a file that this user may not open, such as one that an agent of root's left.
+bool listed_as_locked(const std::string& path) {
+  struct stat status{};
+  std::ifstream locks("/proc/locks");
+  if (!locks || ::stat(path.c_str(), &status) != 0) {
+    throw system_error("Cannot open " + printable(path), EACCES);
+  }
+  const std::string inode = ":" + std::to_string(status.st_ino) + " ";
+  for (std::string line; std::getline(locks, line);) {
+    const auto has = [&](const std::string& part) { return line.find(part) != std::string::npos; };
+    if (has("OFDLCK") && has("WRITE") && has(inode)) return true;
+  }
+  return false;
 }
 
 bool agent_lives(const std::string& path) {
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!fd && errno == EACCES) return listed_as_locked(path);
   if (!fd && errno != ENOENT) throw system_error("Cannot open " + printable(path));
   return fd && locked_elsewhere(fd.get(), Lock::write);
 }
@@ -50,10 +63,11 @@ bool agent_lives(const std::string& path) {
 
 struct Writer::File {
   Fd fd;
-  Mapping mapping;
+  Header header{.magic = kMagic, .version = kVersion, .slot_bytes = kSlotBytes};
 
-  [[nodiscard]] Header& header() const {
-    return *reinterpret_cast<Header*>(mapping.bytes().data());
+  bool write_at(std::uint64_t offset, const void* data, std::size_t bytes) const {
+    return ::pwrite(fd.get(), data, bytes, static_cast<off_t>(offset)) ==
+           static_cast<ssize_t>(bytes);
   }
 };
 
@@ -71,12 +85,10 @@ Writer::Writer(const std::string& path, const Snapshot& first, unsigned mode)
   if (!try_lock_description(fd)) throw in_use();
   try {
     if (agent_lives(path)) throw in_use();
-    // With its blocks reserved now, a full disk cannot raise SIGBUS later.
+    // With its blocks reserved now, a full disk cannot fail a write later.
     if (const int number = allocate(fd, file_bytes(kSlotBytes)); number != 0) {
       throw system_error("Cannot make " + printable(path), number);
     }
-    file_->mapping = Mapping(fd, file_bytes(kSlotBytes), Mapping::Access::write, printable(path));
-    file_->header() = {.magic = kMagic, .version = kVersion, .slot_bytes = kSlotBytes};
     publish(first);
     if (::fchmod(fd, mode) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
       throw system_error("Cannot make " + printable(path));
@@ -93,19 +105,25 @@ void Writer::publish(const Snapshot& snapshot) {
   const Json json = fitted_json(snapshot);
   const std::string& text = json.text();
   const SlotHeader slot{text.size(), checksum(text)};
-  const std::uint64_t generation = file_->header().generation + 1;
-  std::byte* out = &file_->mapping.bytes()[slot_offset(generation, kSlotBytes)];
-  std::memcpy(out, &slot, sizeof slot);
-  std::memcpy(out + sizeof slot, text.data(), text.size());
-  store(file_->header().generation, generation);
+  if (const int fd = file_->fd.get(); file_size(fd, "The queue file") < file_bytes(kSlotBytes)) {
+    allocate(fd, file_bytes(kSlotBytes));
+  }
+  const std::uint64_t offset = slot_offset(file_->header.generation + 1, kSlotBytes);
+  if (file_->write_at(offset, &slot, sizeof slot) &&
+      file_->write_at(offset + sizeof slot, text.data(), text.size())) {
+    ++file_->header.generation;
+  }
   heartbeat();
 }
 
-void Writer::heartbeat() { store(file_->header().heartbeat_at_ns, monotonic_ns()); }
+void Writer::heartbeat() {
+  file_->header.heartbeat_at_ns = monotonic_ns();
+  file_->write_at(0, &file_->header, sizeof(Header));
+}
 
 void Writer::mark_stopped() {
+  file_->header.stopped = 1;
   heartbeat();
-  store(file_->header().stopped, 1);
 }
 
 }  // namespace sealant::ipc::queue

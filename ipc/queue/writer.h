@@ -19,9 +19,9 @@ class Writer {
   /// Without mark_stopped(), readers see a crash.
   ~Writer();
 
-  /// Also a heartbeat. It costs about a microsecond for each job, segment and span, so call it a
-  /// few times a second and not on each event. What does not fit the file is left out: first recent
-  /// jobs, then the least urgent open ones.
+  /// Also a heartbeat, and mends a file that was cut short. It costs about a microsecond for each
+  /// job, segment and span, so call it a few times a second and not on each event. What does not
+  /// fit the file is left out: first recent jobs, then the least urgent open ones.
   void publish(const Snapshot& snapshot);
   /// Due at least once a second.
   void heartbeat();

@@ -157,7 +157,9 @@ TEST_CASE("agent: stray descriptors, missing ones and reconnections leave nothin
   {
     ManualJob client(agent);
     const auto call = [&](const ipc::Body& body, const ipc::Fd& fd) {
-      return [&client, &fd, body] { client.connection.call<ipc::Done>(body, fd); };
+      return [&client, body, fds = fd ? std::vector{fd.get()} : std::vector<int>{}] {
+        client.connection.call<ipc::Done>(body, fds);
+      };
     };
     const ipc::Fd file = ipc::open_file(circuit.params(), O_RDONLY);
     const ipc::Fd write_only = ipc::open_file(circuit.params(), O_WRONLY);

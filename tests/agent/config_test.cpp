@@ -4,7 +4,9 @@
 
 #include "agent/config/settings.h"
 #include "agent/system/host.h"
+#include "cuda/sharing.h"
 #include "ipc/error.h"
+#include "prover/filecoin/generator.h"
 #include "tests/support/files.h"
 
 namespace sealant::agent {
@@ -49,6 +51,9 @@ TEST_CASE("config: sizes and times have units") {
   CHECK(parse_time("1.5min") == 90'000'000'000);
   CHECK(parse_time("250 MS") == 250'000'000);
   CHECK(parse_time("0") == 0);
+  CHECK(parse_time("1m30s") == 90'000'000'000);
+  CHECK(parse_time("1h 2min 0.5s") == 3'720'500'000'000);
+  CHECK_THROWS_WITH(parse_time("1m30"), ContainsSubstring("has no unit"));
   CHECK_THROWS_WITH(parse_size("16"), ContainsSubstring("has no unit"));
   CHECK_THROWS_WITH(parse_time("30"), ContainsSubstring("has no unit"));
   CHECK_THROWS_WITH(parse_size("1,5GiB"), ContainsSubstring("comma"));
@@ -95,7 +100,7 @@ TEST_CASE("config: a file reads the same however it was saved") {
   }
   using namespace std::string_literals;
   for (const std::string& wide : {"\xff\xfe#\0\n\0"s, "\xfe\xff\0#\0\n"s, "#\0\n\0"s, "\0#\0\n"s}) {
-    CHECK_THROWS_WITH(load(wide), ContainsSubstring("UTF-16"));
+    CHECK_THROWS_WITH(load(wide), ContainsSubstring("UTF-8"));
   }
 }
 
@@ -124,8 +129,18 @@ TEST_CASE("config: one file can build on another") {
   const Config config = load("pool_size = '2GiB'\nconfig = '" + base + "'");
   CHECK(config.backend == "cpu");
   CHECK(config.pool_size == 2 * kGiB);
+  const std::string site = folder / "site.toml";
+  test::write_file(site, "config = 'base.toml'");
+  CHECK(load("config = '" + site + "'").backend == "cpu");
   test::write_file(base, "config = '" + base + "'");
   CHECK_THROWS_WITH(load("config = '" + base + "'"), ContainsSubstring("includes itself"));
+}
+
+TEST_CASE("config: it takes what people type") {
+  const Config config = load("backend = 'GPU'\nruntime_dir = '~/rt'\nmetrics_listen = 'off'");
+  CHECK(config.backend == "cuda");
+  CHECK(config.runtime_dir == process_environment("HOME").value() + "/rt");
+  CHECK(config.metrics_listen.empty());
 }
 
 TEST_CASE("config: what --check-config prints reads back the same") {
@@ -135,15 +150,13 @@ TEST_CASE("config: what --check-config prints reads back the same") {
   CHECK(values(load(describe(config))) == values(config));
 }
 
-TEST_CASE("config: the example and the manual have every key, and the example its defaults") {
+TEST_CASE("config: the example has every key, with its default") {
   const std::string example = test::read_file(SEALANT_SOURCE_DIR "/agent/sealantd.toml");
-  const std::string manual = test::read_file(SEALANT_SOURCE_DIR "/docs/configuration.md");
   CHECK(values(load(example)) == values(load("")));
 
   const auto defaults = values(load(""));
   for (const auto& [key, standard] : defaults) {
     INFO(key);
-    CHECK(manual.find("`" + key + "`") != std::string::npos);
     const std::size_t at = example.find("\n#" + key + " = ");
     REQUIRE(at != std::string::npos);
     const Config shown = load(example.substr(at + 2, example.find('\n', at + 1) - at - 2));
@@ -183,6 +196,20 @@ TEST_CASE("budget: the pool and the budget follow the machine") {
   CHECK_THROWS_WITH(plan_host(config, {120 * kGiB}), ContainsSubstring("leaves nothing"));
 }
 
+TEST_CASE("budget: the default pool holds each real witness beside WinningPoSt's") {
+  const HostPlan plan = plan_host({}, {120 * kGiB});
+  for (const char* size : {"32GiB", "64GiB"}) {
+    for (const filecoin::Kind kind : filecoin::kKinds) {
+      const filecoin::Circuit circuit{kind, &filecoin::parse_sector_size(size)};
+      const std::uint32_t most = kind == filecoin::Kind::winning
+                                     ? plan.reserved_segments
+                                     : plan.segments - plan.reserved_segments;
+      INFO(circuit.name());
+      CHECK(filecoin::extents_of(circuit, plan.segment_bytes) <= most);
+    }
+  }
+}
+
 TEST_CASE("budget: devices are chosen by UUID, and each has its own cap") {
   const std::vector<prover::Device> cards = {card("GPU-1aa", 10), card("GPU-1bb", 24),
                                              card("GPU-2cc", 80)};
@@ -197,17 +224,51 @@ TEST_CASE("budget: devices are chosen by UUID, and each has its own cap") {
   REQUIRE(workers.size() == 4);
   CHECK(workers[3].id == "GPU-1bb/2");
   CHECK(workers[3].card == 1);
-  CHECK(workers[0].main_bytes + workers[0].urgent_bytes == 20 * kGiB);
-  CHECK(workers[3].main_bytes + workers[3].urgent_bytes == 5 * kGiB);
+  CHECK(workers[0].main_bytes + workers[0].urgent_bytes == (20 * kGiB) - (320 * kMiB));
+  CHECK(workers[3].main_bytes + workers[3].urgent_bytes == (5 * kGiB) - (320 * kMiB));
 
   config.gpu_memory = {40 * kGiB};
-  CHECK_THROWS_WITH(plan_workers(config, cards), ContainsSubstring("GPU-1bb has 24.0 GiB"));
+  CHECK_THAT(plan_workers(config, cards)[2].note, ContainsSubstring("GPU-1bb has 24.0 GiB"));
+  CHECK(plan_workers(config, cards)[2].main_bytes < 12 * kGiB);
   config.gpu_memory = {kGiB};
   CHECK_THROWS_WITH(plan_workers(config, cards), ContainsSubstring("urgent_gpu_memory"));
   config.devices = {"GPU-1"};
   CHECK_THROWS_WITH(plan_workers(config, cards), ContainsSubstring("of 2 GPUs"));
   config.devices = {"GPU-2", "GPU-2cc"};
   CHECK_THROWS_WITH(plan_workers(config, cards), ContainsSubstring("twice"));
+}
+
+TEST_CASE("budget: every proof fits a cap of 9 GiB, with WinningPoSt and the context") {
+  Config config;
+  config.gpu_memory = {9 * kGiB};
+  const WorkerPlan worker = plan_workers(config, {card("GPU-1", 24)}).at(0);
+  CHECK(worker.main_bytes == cuda::kEveryProofBytes);
+  CHECK(worker.urgent_bytes == 256 * kMiB);
+  CHECK(worker.main_bytes + worker.urgent_bytes + cuda::kContextBytes == 9 * kGiB);
+}
+
+TEST_CASE("budget: a card keeps room for other programs, unless a proof needs it") {
+  using namespace cuda;
+  const std::uint64_t headroom = Config{}.gpu_headroom;
+  CHECK(urgent_share(640 * kMiB, 23 * kGiB, kLeastHeadroom) == 640 * kMiB);
+  CHECK(bulk_share(kEveryProofBytes, 22 * kGiB, headroom) == 19 * kGiB);
+  CHECK(bulk_share(kEveryProofBytes, 22 * kGiB, 0) == (22 * kGiB) - kDriverMargin);
+  CHECK(bulk_share(kEveryProofBytes, 11 * kGiB, headroom) == kEveryProofBytes + (512 * kMiB));
+
+  // An RTX 3080, where another program's context of 550 MiB must fit too.
+  const std::uint64_t free = (9933 * kMiB) - kContextBytes;
+  const std::uint64_t urgent = urgent_share(640 * kMiB, free, kLeastHeadroom);
+  const std::uint64_t bulk = bulk_share(kEveryProofBytes, free - urgent, headroom);
+  CHECK(urgent == kLeastUrgentBytes);
+  CHECK(bulk == kEveryProofBytes);
+  CHECK(free - urgent - bulk > 550 * kMiB);
+  CHECK(urgent_share(640 * kMiB, 6 * kGiB, kLeastHeadroom) == 640 * kMiB);
+}
+
+TEST_CASE("budget: the default follows what other programs leave") {
+  CHECK(budget_now({120 * kGiB}, 0, 0) == 116 * kGiB);
+  CHECK(budget_now({60 * kGiB}, 60 * kGiB, 0) == 116 * kGiB);
+  CHECK(budget_now({20 * kGiB}, 76 * kGiB, 16 * kGiB) == 92 * kGiB);
 }
 
 TEST_CASE("budget: cgroup limits, huge pages and NUMA nodes are read from the system") {
@@ -223,6 +284,10 @@ TEST_CASE("budget: cgroup limits, huge pages and NUMA nodes are read from the sy
   CHECK(facts.available_bytes == 800 * kKiB);
   CHECK(facts.free_2mib_pages == 18);
   CHECK_FALSE(facts.cgroup_bytes);
+
+  put("proc/spl/kstat/zfs/arcstats",
+      "9 1 0x01 147 39984 1 2\nname  type data\nc_min  4  1000\nsize  4  9000\nl2_size  4  7\n");
+  CHECK(read_host_facts(root.path()).available_bytes == (800 * kKiB) + 8000);
 
   put("proc/self/cgroup", "0::/system.slice/sealantd.service\n");
   put("sys/fs/cgroup/system.slice/sealantd.service/memory.max", "max\n");

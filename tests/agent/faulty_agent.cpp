@@ -1,7 +1,9 @@
 // sealantd around a real back end that stops or misbehaves as files in $SEALANT_TEST_FAULTS say.
 //
-//   hold.POINT    wait at POINT, after making reached.POINT. Points: load, parse, verify, and each
-//                 phase of a main lane, where it goes on calling checkpoint()
+//   hold.POINT    wait at POINT, after making reached.POINT. Points: load; reading, synthesis,
+//   parse
+//                 and verify, also as STAGE.CLASS; and each phase of a main lane, where it goes on
+//                 calling checkpoint()
 //   hang          stop without checkpoints
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
@@ -16,7 +18,6 @@
 #include <thread>
 
 #include "agent/daemon.h"
-#include "prover/groth16.h"
 
 namespace {
 
@@ -54,10 +55,15 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
   [[nodiscard]] std::uint64_t minimum_budget(const prover::SrsSizes& sizes) const override {
     return exists(control("huge_minimum")) ? std::uint64_t{1} << 40 : real_->minimum_budget(sizes);
   }
-  [[nodiscard]] prover::DeviceMemory memory() const override { return real_->memory(); }
+  [[nodiscard]] prover::DeviceMemory memory() const override {
+    prover::DeviceMemory memory = real_->memory();
+    // The CPU has no memory of its own, so here a proof takes a byte until forget().
+    if (memory.budget_bytes == 0) memory.allocated_bytes = used_ ? 1 : 0;
+    return memory;
+  }
   void prepare(const prover::Srs& srs) override { real_->prepare(srs); }
   void forget() override {
-    flipped_ = false;
+    flipped_ = used_ = false;
     real_->forget();
   }
 
@@ -69,7 +75,7 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
     for (const Code code : {Code::device_failed, Code::device_lost, Code::out_of_memory}) {
       if (here(std::string(name(code)))) throw Error(code, "an injected fault");
     }
-    has_proved = true;
+    has_proved = used_ = true;
     feed_ = &feed;
     real_->prove(srs, *this);
   }
@@ -105,6 +111,7 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
   std::string worker_;
   bool urgent_;
   bool flipped_ = false;
+  std::atomic<bool> used_ = false;
   Feed* feed_ = nullptr;
 };
 
@@ -149,25 +156,14 @@ class FaultyPlatform final : public prover::Platform {
 
 }  // namespace
 
-decltype(prover::make_partition) real_parse asm("__real_" PARSE);
-decltype(prover::make_partition) held_parse asm("__wrap_" PARSE);
-decltype(prover::assemble) real_assemble asm("__real_" ASSEMBLE);
-decltype(prover::assemble) held_assemble asm("__wrap_" ASSEMBLE);
-
-Partition held_parse(const prover::SrsSizes& sizes, witness::View witness,
-                     const std::shared_ptr<const prover::Densities>& known) {
-  hold_at("parse", [] { return true; });
-  return real_parse(sizes, std::move(witness), known);
-}
-
-prover::Proof held_assemble(const prover::VerifyingKey& vk, const prover::QuerySums& sums,
-                            const prover::Fr& r, const prover::Fr& s) {
-  hold_at("verify", [] { return true; });
-  return real_assemble(vk, sums, r, s);
-}
-
 int main(int argc, char** argv) {
-  return agent::run_daemon(argc, argv, [](std::unique_ptr<prover::Platform> real) {
+  const auto platform = [](std::unique_ptr<prover::Platform> real) {
     return std::make_unique<FaultyPlatform>(std::move(real));
-  });
+  };
+  const auto before = [](agent::Stage stage, ipc::Priority priority) {
+    const std::string point(name(stage));
+    hold_at(point, [] { return true; });
+    hold_at(point + "." + std::string(name(priority)), [] { return true; });
+  };
+  return agent::run_daemon(argc, argv, {platform, before});
 }

@@ -101,6 +101,12 @@ TEST_CASE("agent: it proves through real huge pages") {
   CHECK(status.memory.huge_pages);
   CHECK_FALSE(has_fallback(status, "small_pages"));
   CHECK(agent.process().measure("HugetlbPages") == 16 * 1024);
+
+  // As `systemctl reload` does.
+  Launch check = agent.launch;
+  check.arguments.emplace_back("--check-config");
+  check.output = agent.file("check.out");
+  CHECK(Process(check).wait() == 0);
 }
 
 TEST_CASE("agent: it survives a hole in huge pages when the system has none left") {

@@ -6,6 +6,7 @@
 
 #include "agent/policy/cache_plan.h"
 #include "agent/policy/dispatcher.h"
+#include "agent/policy/failed_try.h"
 #include "agent/policy/health.h"
 #include "agent/policy/pool_ledger.h"
 #include "agent/policy/stopwatch.h"
@@ -23,9 +24,18 @@ constexpr Nanoseconds kStall = 20 * kSecond;
 
 Rank rank(Priority priority, JobId job) { return {priority, kNever, job, job}; }
 
+/// These users stand for a request whose SRS is not loaded, and one whose SRS is being loaded.
+constexpr std::uint32_t kNotLoaded = 100;
+constexpr std::uint32_t kLoading = 101;
+
+PoolLedger::Need need_of(const PoolLedger::Request& request) {
+  using enum PoolLedger::Need;
+  return request.uid == kNotLoaded ? not_yet : request.uid == kLoading ? early : now;
+}
+
 Leases granted(PoolLedger& ledger, Nanoseconds now = 0, std::uint64_t room = 1000) {
   Leases leases;
-  for (const auto& grant : ledger.grant(now, room, [](SrsId srs) { return srs == 0; })) {
+  for (const auto& grant : ledger.grant(now, room, need_of)) {
     leases.push_back(grant.lease);
   }
   return leases;
@@ -101,30 +111,30 @@ TEST_CASE("turns: a stream of deadlines cannot starve other work") {
 TEST_CASE("pool: leases go in rank order, whole, and leave the reserve") {
   PoolLedger ledger(10, 2, kStall);
   CHECK(ledger.largest_lease(window_post) == 8);
-  ledger.request({1, rank(bulk, 1), 0, 5});
-  ledger.request({2, rank(bulk, 2), 1, 1});  // Its SRS is not loaded.
+  ledger.request({1, rank(bulk, 1), 5});
+  ledger.request({2, rank(bulk, 2), 1, kNotLoaded});
   CHECK(granted(ledger) == Leases{1});
 
-  ledger.request({3, rank(bulk, 3), 0, 1});
-  ledger.request({4, rank(window_post, 4), 0, 8});
+  ledger.request({3, rank(bulk, 3), 1});
+  ledger.request({4, rank(window_post, 4), 8});
   CHECK(granted(ledger).empty());
   give_back(ledger, 1);
   CHECK(granted(ledger) == Leases{4});
-  ledger.request({5, rank(winning_post, 5), 0, 2});
+  ledger.request({5, rank(winning_post, 5), 2});
   CHECK(granted(ledger) == Leases{5});
 
   // What WinningPoSt holds counts as its reserve.
   give_back(ledger, 4);
-  ledger.request({6, rank(bulk, 6), 0, 7});
+  ledger.request({6, rank(bulk, 6), 7});
   CHECK(granted(ledger) == Leases{3, 6});
 }
 
 TEST_CASE("pool: spares stand in for stalled segments, within the budget") {
   PoolLedger ledger(10, 2, kStall);
-  ledger.request({1, rank(bulk, 1), 0, 5});
+  ledger.request({1, rank(bulk, 1), 5});
   granted(ledger);
-  ledger.request({2, rank(window_post, 2), 0, 8});
-  ledger.request({3, rank(bulk, 3), 0, 1});
+  ledger.request({2, rank(window_post, 2), 8});
+  ledger.request({3, rank(bulk, 3), 1});
   CHECK(granted(ledger, kStall - 1).empty());
 
   SECTION("with room") {
@@ -150,7 +160,7 @@ TEST_CASE("pool: random lease lives never share a segment or pass one between us
   std::size_t grants = 0;
   Nanoseconds now = 0;
   const auto step = [&] {
-    for (const auto& grant : ledger.grant(now, random() % 8, [](SrsId) { return true; })) {
+    for (const auto& grant : ledger.grant(now, random() % 8, need_of)) {
       ++grants;
       for (const SegmentIndex index : grant.to_make) owners.erase(index);
       for (const SegmentIndex index : grant.segments) {
@@ -178,7 +188,7 @@ TEST_CASE("pool: random lease lives never share a segment or pass one between us
     users[lease] = random() % 3;
     const auto segments =
         static_cast<std::uint32_t>(1 + (random() % ledger.largest_lease(priority)));
-    ledger.request({lease, rank(priority, lease), 0, segments, users[lease]});
+    ledger.request({lease, rank(priority, lease), segments, users[lease]});
     for (int i = 0; i < 4; ++i) step();
   }
   for (int i = 0; i < 100'000 && (ledger.has_requests() || !out.empty()); ++i) step();
@@ -217,6 +227,88 @@ TEST_CASE("cache: idle files go by least recent use, and those in use only for m
   const CacheEntry loading{SrsState::loading, 44, early};
   CHECK(plan({loading, wanted(10, late), wanted(45, post), wanted(1, rank(winning_post, 4))}) ==
         Steps{none, wait_for_load, load, load});
+}
+
+TEST_CASE("cache: however little others leave, the budget holds the largest job's needs") {
+  CacheEntry winning = loaded(5, 0);
+  winning.kept = true;
+  CacheEntry proofs = wanted(7, rank(bulk, 1));
+  proofs.vanilla = true;
+  const std::vector entries{winning, loaded(60, 1), wanted(44, rank(bulk, 1)), proofs};
+  CHECK(least_budget(entries, 1) == 57);
+  const Steps steps = plan_cache(entries, 57, 1);
+  CHECK(steps[0] == CacheStep::none);
+  CHECK(steps[1] == CacheStep::evict);
+}
+
+TEST_CASE("pool: an early request takes free segments, but holds nobody up") {
+  PoolLedger ledger(10, 2, kStall);
+  ledger.request({1, rank(bulk, 1), 4});
+  CHECK(granted(ledger) == Leases{1});
+  ledger.request({2, rank(window_post, 2), 8, kLoading});
+  ledger.request({3, rank(bulk, 3), 4, kLoading});
+  CHECK(granted(ledger) == Leases{3});
+  CHECK_FALSE(ledger.blocked());
+  ledger.request({4, rank(window_post, 4), 8});
+  CHECK(granted(ledger).empty());
+  CHECK(ledger.blocked() == window_post);
+}
+
+TEST_CASE("pool: the agent's own leases get no spares, however long they take") {
+  PoolLedger ledger(10, 2, kStall);
+  ledger.request({1, rank(bulk, 1), 8, kAgentOwner});
+  CHECK(granted(ledger) == Leases{1});
+  ledger.request({2, rank(bulk, 2), 1});
+  CHECK(granted(ledger, 10 * kStall).empty());
+}
+
+TEST_CASE("cache: vanilla proofs share the budget, and a PoSt's never wait for a seal's") {
+  using enum CacheStep;
+  const auto plan = [](const std::vector<CacheEntry>& entries) {
+    return plan_cache(entries, 100, 0);
+  };
+  const auto proofs = [](CacheEntry entry) {
+    entry.load_class = entry.demand->priority;
+    entry.vanilla = true;
+    return entry;
+  };
+  const Rank early = rank(bulk, 1);
+  const Rank late = rank(bulk, 2);
+  const Rank post = rank(window_post, 3);
+
+  // They are read while the SRS loads, as far as there is room.
+  CHECK(plan({wanted(80, early), proofs(wanted(15, early)), proofs(wanted(15, late))}) ==
+        Steps{load, load, wait_for_memory});
+  // The first job's evict an idle SRS, and those that are read ahead do not.
+  CHECK(plan({loaded(50, 0), loaded(45, 0, early), proofs(wanted(10, early))}) ==
+        Steps{evict, none, wait_for_memory});
+  CHECK(plan({loaded(40, 0), loaded(45, 0, early), proofs(loaded(10, 0, early)),
+              proofs(wanted(10, late))}) == Steps{none, none, none, wait_for_memory});
+  CHECK(plan({loaded(70, 0, early, 1), proofs(loaded(30, 0, early, 1)),
+              proofs(wanted(20, post))}) == Steps{none, none, load});
+  CHECK(plan({loaded(40, 0, early, 1), proofs(loaded(30, 0, late)), wanted(57, post)}) ==
+        Steps{none, evict, wait_for_memory});
+}
+
+TEST_CASE("failed tries: a device is at fault only when nothing else can be") {
+  using enum NextStep;
+  using enum TryFailure;
+  CHECK(after_failed_try({wrong_proof}) == try_again);
+  CHECK(after_failed_try({wrong_proof, backend_error}) == report_error);
+  FailedTries tries{wrong_proof, wrong_proof};
+  CHECK(after_failed_try(tries) == scan_srs);
+  tries.srs_damaged = false;
+  CHECK(after_failed_try(tries) == fault_device);
+  CHECK(first_device_at_fault(tries));
+  tries.witness_may_change = true;
+  CHECK(after_failed_try(tries) == fault_client);
+  CHECK_FALSE(first_device_at_fault(tries));
+  tries.same_sums = true;
+  CHECK(after_failed_try(tries) == fault_circuit);
+  tries.digest_differs = true;
+  CHECK(after_failed_try(tries) == fault_srs_file);
+  tries.srs_damaged = true;
+  CHECK(after_failed_try(tries) == reload_srs);
 }
 
 TEST_CASE("dispatcher: urgent work pauses its own card, and higher classes take one lane each") {

@@ -199,7 +199,7 @@ TEST_CASE("agent: the command line answers without starting it") {
   run({"--help"}, 0, "--huge-pages");
   run({"--check-config", "--pool-size=8MiB"}, 0, "a pool of 8 x 1.0 MiB");
   run({"--pool-sise", "1GiB"}, 2, "Did you mean --pool-size?");
-  run({"--backend", "gpu"}, 2, "auto, cuda, cpu");
+  run({"--backend", "tpu"}, 2, "auto, cuda, cpu");
   run({"--config", agent.file("missing.toml")}, 2, "missing.toml");
   CHECK_FALSE(std::filesystem::exists(agent.runtime_dir()));
 }

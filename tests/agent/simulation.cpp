@@ -4,12 +4,12 @@
 #include <array>
 #include <functional>
 #include <random>
-#include <set>
 #include <utility>
 
-#include "agent/policy/cache_plan.h"
+#include "agent/jobs/jobs.h"
 #include "agent/policy/dispatcher.h"
-#include "agent/policy/pool_ledger.h"
+#include "agent/system/log.h"
+#include "tests/support/files.h"
 
 namespace sealant::agent {
 namespace {
@@ -44,194 +44,106 @@ constexpr std::uint32_t kSmallCard = 3;
 /// Between two checkpoints.
 constexpr Nanoseconds kStep = 500 * kMillisecond;
 
-class Node {
+Kind kind_of(const SrsFile& file) { return static_cast<Kind>(std::stoi(file.name)); }
+
+struct Timeline {
+  Nanoseconds now = 0;
+  std::multimap<Nanoseconds, Action> events;
+  bool changed = true;  ///< Whether the agent's loop would have woken.
+
+  void after(Nanoseconds delay, Action action) { events.emplace(now + delay, std::move(action)); }
+  void wake_after(Nanoseconds delay, Action action) {
+    after(delay, [this, action = std::move(action)] {
+      action();
+      changed = true;
+    });
+  }
+};
+
+class Host final : public SrsStorage, public SegmentMemory {
  public:
-  Node(std::uint64_t seed, std::uint64_t budget) : random_(seed), budget_(budget) {
+  explicit Host(Timeline& time) : time_(time) {}
+
+  void load(const SrsFile& source, Priority /*priority*/,
+            std::function<void(std::uint64_t)> /*progress*/, Loaded done) override {
+    time_.wake_after(source.sizes.bytes() / kMiB * kSecond / (kDiskBytesPerSecond / kMiB),
+                     [=] { done({}, std::make_shared<prover::Srs>()); });
+  }
+  void unload(std::shared_ptr<const prover::Srs> /*srs*/, Action done) override {
+    time_.wake_after(2 * kSecond, done);
+  }
+  void check_digest(const SrsFile& /*source*/, bool /*insecure*/,
+                    std::function<void(const Digest&)> done) override {
+    time_.wake_after(kMinute, [=] { done({Digest::State::matches}); });
+  }
+
+  [[nodiscard]] Condition condition(SegmentIndex /*index*/) const override {
+    return Condition::sound;
+  }
+  void make(SegmentIndex /*index*/, Priority /*priority*/, Completion done) override {
+    time_.wake_after(20 * kMillisecond, [=] { done({}); });
+  }
+  void drop(SegmentIndex /*index*/) override {}
+
+ private:
+  Timeline& time_;
+};
+
+/// Back ends that upload ahead and hold results back, under the real dispatcher.
+class Cards final : public Proving {
+ public:
+  Cards(Timeline& time, DayReport& report) : time_(time), report_(report) {
     for (std::uint32_t card = 0; card < kSlowness.size(); ++card) {
       for (const bool urgent : {true, false}) dispatcher_.add_lane(card, urgent);
     }
-    for (const Kind kind : {porep, snap, window, winning}) {
-      cache_[kind].bytes = kCircuits[kind].srs_bytes;
-      cache_[kind].kept = kind == winning;
+  }
+
+  void report_to(Handlers handlers) override { handlers_ = std::move(handlers); }
+  void require_device(const SrsFile& /*source*/, Priority /*priority*/) const override {}
+  void close(JobId job) override { submitted_.erase(job); }
+
+  void submit(Submission submission) override {
+    const Kind kind = kind_of(submission.entry->source);
+    LaneSet lanes = 0;
+    for (std::uint32_t card = 0; card < kSlowness.size(); ++card) {
+      if (kind == window && card == kSmallCard) continue;
+      lanes |= only((2 * card) + (kind == winning ? 0 : 1));
     }
+    const bool last = ++submitted_[submission.rank.job] == submission.job_partitions;
+    dispatcher_.offer(tasks_[submission.lease] = {submission.lease, submission.rank, kind, lanes,
+                                                  kCircuits[kind].segments, last});
   }
 
-  DayReport run() {
-    for (const char* client : {"sealer 1", "sealer 2"}) keep_open(client, porep, 2);
-    keep_open("snap", snap, 2);
-    keep_open("greedy", porep, 20);
-    for (Nanoseconds at = 0; at < kDay; at += 30 * kSecond) {
-      if (random_() % 5 == 0)
-        after(at + (random_() % kSecond), [this] { open("winning", winning); });
-      if (at % (30 * kMinute) == 0) after(at + kMinute, [this] { open("window", window); });
-      if (random_() % 100 == 0) after(at, [this] { open("staller", porep); });
-    }
-    while (!events_.empty() && now_ < kDay + (120 * kMinute)) {
-      auto event = events_.extract(events_.begin());
-      now_ = event.key();
-      event.mapped()();
-      if (std::exchange(changed_, false)) advance();
-    }
-    report_.jobs_left = jobs_.size();
-    report_.segments_not_free = ledger_.existing() - ledger_.count(PoolLedger::State::free);
-    return report_;
-  }
-
- private:
-  struct Job {
-    std::string client;
-    Kind kind;
-    Rank rank;
-    Nanoseconds opened;
-    std::function<void()> then;
-    std::uint32_t written = 0;
-    std::uint32_t proved = 0;
-  };
-  struct Lease {
-    JobId job;
-    std::vector<SegmentIndex> segments;
-    bool last = false;
-  };
-  struct Lane {
-    std::vector<Dispatcher::Assignment> in_hand;  ///< The one at work, and one taken ahead.
-    std::vector<LeaseId> held_back;
-    Nanoseconds work_left = 0;
-    std::optional<Kind> resident;
-  };
-
-  void after(Nanoseconds delay, std::function<void()> action) {
-    events_.emplace(now_ + delay, std::move(action));
-  }
-
-  void keep_open(const std::string& client, Kind kind, int count) {
-    for (int i = 0; i < count && now_ < kDay; ++i) {
-      open(client, kind, [=, this] { keep_open(client, kind, 1); });
-    }
-  }
-
-  void open(const std::string& client, Kind kind, std::function<void()> then = {}) {
-    const Circuit& circuit = kCircuits[kind];
-    const Rank rank = turns_.open(++last_id_, client, circuit.priority, circuit.partitions);
-    jobs_[rank.job] = {client, kind, rank, now_, std::move(then)};
-    demand_[kind].insert(rank);
-    request(jobs_[rank.job]);
-  }
-
-  void request(const Job& job) {
-    leases_[++last_id_] = {job.rank.job};
-    ledger_.request({last_id_, job.rank, job.kind, kCircuits[job.kind].segments});
-    changed_ = true;
-  }
-
-  void close(const Job& job) {
-    turns_.close(job.rank, job.client);
-    demand_[job.kind].erase(job.rank);
-    const std::function<void()> then = job.then;
-    jobs_.erase(JobId{job.rank.job});
-    if (then) then();
-  }
-
-  void retire(LeaseId id, Kind kind) {
-    for (const SegmentIndex index : leases_.at(id).segments) ledger_.returned(index, false);
-    leases_.erase(id);
-    --cache_[kind].leases;
-    cache_[kind].last_used = now_;
-    changed_ = true;
-  }
-
-  void change_later(CacheEntry& entry, SrsState now, Nanoseconds delay, SrsState later) {
-    entry.state = now;
-    after(delay, [this, &entry, later] {
-      entry.state = later;
-      changed_ = true;
-    });
-  }
-
-  void advance() {
-    for (std::size_t kind = 0; kind < cache_.size(); ++kind) {
-      cache_[kind].demand.reset();
-      if (!demand_[kind].empty()) cache_[kind].demand = *demand_[kind].begin();
-    }
-    ledger_.retire_spares(now_);
-    const std::uint64_t pool = std::max(ledger_.existing(), kSegments) * kSegmentBytes;
-    const std::vector<CacheStep> steps = plan_cache(cache_, budget_ - pool, 256 * kMiB);
-    std::uint64_t srs_bytes = 0;
-    for (std::size_t kind = 0; kind < cache_.size(); ++kind) {
-      CacheEntry& entry = cache_[kind];
-      if (steps[kind] == CacheStep::load) {
-        entry.load_class = entry.demand->priority;
-        change_later(entry, SrsState::loading,
-                     entry.bytes / kMiB * kSecond / (kDiskBytesPerSecond / kMiB), SrsState::loaded);
-      } else if (steps[kind] == CacheStep::evict) {
-        ++report_.evictions;
-        change_later(entry, SrsState::unloading, 2 * kSecond, SrsState::absent);
-      }
-      if (entry.state != SrsState::absent) srs_bytes += entry.bytes;
-    }
-
-    const auto usable = [&](SrsId kind) {
-      return cache_[kind].state == SrsState::loaded && steps[kind] == CacheStep::none;
-    };
-    for (auto& grant : ledger_.grant(now_, (budget_ - pool - srs_bytes) / kSegmentBytes, usable)) {
-      write(grant.lease, std::move(grant.segments));
-    }
-    report_.peak_host_bytes =
-        std::max(report_.peak_host_bytes, srs_bytes + (ledger_.existing() * kSegmentBytes));
+  void start_idle_lanes() {
     for (LaneIndex lane = 0; lane < lanes_.size(); ++lane) {
       if (dispatcher_.running(lane)) continue;
       if (const auto first = dispatcher_.begin(lane)) {
         lanes_[lane].in_hand = {*first};
         begin_partition(lane);
-        after(0, [=, this] { step(lane); });
+        time_.after(0, [=, this] { step(lane); });
       }
     }
   }
 
-  void write(LeaseId id, std::vector<SegmentIndex> segments) {
-    Lease& lease = leases_.at(id);
-    lease.segments = std::move(segments);
-    Job& job = jobs_.at(lease.job);
-    ++cache_[job.kind].leases;
-    if (job.client == "staller") {
-      ++report_.stalls;
-      after(20 * kSecond, [this] { changed_ = true; });  // As the agent's tick does.
-      after(10 * kMinute, [this, id, &job] {
-        retire(id, job.kind);
-        close(job);
-      });
-      return;
-    }
-    after(kCircuits[job.kind].write_time, [this, id, &lease, &job] {
-      for (const SegmentIndex index : lease.segments) ledger_.submitted(index);
-      lease.last = ++job.written == kCircuits[job.kind].partitions;
-      offer(id);
-      if (!lease.last) request(job);
-    });
-  }
-
-  void offer(LeaseId id) {
-    const Lease& lease = leases_.at(id);
-    const Job& job = jobs_.at(lease.job);
-    LaneSet lanes = 0;
-    for (std::uint32_t card = 0; card < kSlowness.size(); ++card) {
-      if (job.kind == window && card == kSmallCard) continue;
-      lanes |= only((2 * card) + (job.kind == winning ? 0 : 1));
-    }
-    dispatcher_.offer({id, job.rank, job.kind, lanes, kCircuits[job.kind].segments, lease.last});
-    changed_ = true;
-  }
+ private:
+  struct Run {
+    std::vector<Dispatcher::Assignment> in_hand;  ///< The one at work, and one taken ahead.
+    std::vector<LeaseId> held_back;
+    Nanoseconds work_left = 0;
+    std::optional<SrsId> resident;
+  };
 
   void begin_partition(LaneIndex index) {
-    Lane& lane = lanes_[index];
-    const Kind kind = jobs_.at(leases_.at(lane.in_hand.front().lease).job).kind;
+    Run& lane = lanes_[index];
+    const SrsId kind = tasks_.at(lane.in_hand.front().lease).srs;
     lane.work_left = kCircuits[kind].prove_time * kSlowness[index / 2];
     if (std::exchange(lane.resident, kind) != kind && kind != winning)
       lane.work_left += 2 * kSecond;
   }
 
-  /// One checkpoint of a back end that uploads ahead and holds results back.
+  /// One checkpoint.
   void step(LaneIndex index) {
-    Lane& lane = lanes_[index];
+    Run& lane = lanes_[index];
     const Dispatcher::Advice advice = dispatcher_.advise(index);
     if (advice == Dispatcher::Advice::yield) {
       ++report_.yields;
@@ -244,18 +156,18 @@ class Node {
     }
     if (lane.in_hand.empty()) {
       report_batch(index);
-      for (const LeaseId dropped : dispatcher_.end(index)) offer(dropped);
-      changed_ = true;
+      for (const LeaseId dropped : dispatcher_.end(index)) dispatcher_.offer(tasks_.at(dropped));
+      time_.changed = true;
       return;
     }
     const bool paused = advice == Dispatcher::Advice::pause;
     const Nanoseconds length = paused ? 50 * kMillisecond : std::min(lane.work_left, kStep);
     if (!paused) lane.work_left -= length;
-    after(length, [=, this] { step(index); });
+    time_.after(length, [=, this] { step(index); });
   }
 
   void finish_partition(LaneIndex index) {
-    Lane& lane = lanes_[index];
+    Run& lane = lanes_[index];
     const Dispatcher::Assignment done = lane.in_hand.front();
     lane.in_hand.erase(lane.in_hand.begin());
     lane.held_back.push_back(done.lease);
@@ -265,45 +177,178 @@ class Node {
 
   void report_batch(LaneIndex index) {
     for (const LeaseId id : std::exchange(lanes_[index].held_back, {})) {
-      Job& job = jobs_.at(leases_.at(id).job);
       dispatcher_.reported(index, id);
-      retire(id, job.kind);
-      turns_.served(
-          job.rank, ++job.proved,
-          std::array{&demand_[porep], &demand_[snap], &demand_[window], &demand_[winning]});
+      tasks_.erase(id);
       ++report_.partitions_by_card[index / 2];
-      DayReport::Tally& tally = report_.clients[job.client];
-      ++tally.partitions;
-      if (job.proved < kCircuits[job.kind].partitions) continue;
-      ++tally.jobs;
-      tally.longest_job = std::max(tally.longest_job, now_ - job.opened);
-      if (now_ - job.opened > kCircuits[job.kind].deadline) ++report_.missed_deadlines;
-      close(job);
+      handlers_.ended(id, {}, {});
+      time_.changed = true;
     }
   }
 
-  std::mt19937_64 random_;
-  std::uint64_t budget_;
-  Nanoseconds now_ = 0;
-  std::multimap<Nanoseconds, std::function<void()>> events_;
-  bool changed_ = true;
-  std::uint64_t last_id_ = 0;
-
-  Turns turns_;
-  PoolLedger ledger_{kSegments, 2, 20 * kSecond};
+  Timeline& time_;
+  DayReport& report_;
+  Handlers handlers_;
   Dispatcher dispatcher_{(kSegments - 2) / (2 * kSlowness.size())};
-  std::array<CacheEntry, kCircuits.size()> cache_;
-  std::array<std::set<Rank>, kCircuits.size()> demand_;
-  std::array<Lane, 2 * kSlowness.size()> lanes_;
-  std::map<JobId, Job> jobs_;
-  std::map<LeaseId, Lease> leases_;
+  std::array<Run, 2 * kSlowness.size()> lanes_;
+  std::map<LeaseId, Dispatcher::Task> tasks_;
+  std::map<JobId, std::uint32_t> submitted_;
+};
+
+/// Writes one witness at a time. "sealer 2" and "winning" leave that to the agent.
+class Writer final : public WitnessSource {
+ public:
+  Writer(Timeline& time, Jobs& jobs, std::string client)
+      : time_(time), jobs_(jobs), client_(std::move(client)) {}
+
+  [[nodiscard]] bool in_agent() const override {
+    return client_ == "sealer 2" || client_ == "winning";
+  }
+
+  void fill(const Job& job, const Lease& lease) override {
+    if (client_ == "staller") return;
+    const auto next = std::ranges::find(job.submitted, false) - job.submitted.begin();
+    const WrittenPartition written{std::uint32_t(next), std::vector(lease.wanted, 1U)};
+    time_.wake_after(kCircuits[kind_of(job.entry().source)].write_time,
+                     [&jobs = jobs_, id = lease.id, written] { jobs.submit(id, written); });
+  }
+
+ private:
+  Timeline& time_;
+  Jobs& jobs_;
+  std::string client_;
+};
+
+class Tally final : public JobObserver {
+ public:
+  Tally(Timeline& time, DayReport& report, Action then)
+      : time_(time), report_(report), then_(std::move(then)) {}
+
+  void begun(const Job& /*job*/) override {}
+  void waiting(const Job& /*job*/, const std::string& /*reason*/) override {}
+  void proved(const Job& job, std::uint32_t /*partition*/,
+              const prover::Proof& /*proof*/) override {
+    ++report_.clients[job.client.name].partitions;
+  }
+
+  void succeeded(const Job& job) override {
+    DayReport::Tally& tally = report_.clients[job.client.name];
+    const Nanoseconds took = time_.now - job.opened_at;
+    ++tally.jobs;
+    tally.longest_job = std::max(tally.longest_job, took);
+    if (took > kCircuits[kind_of(job.entry().source)].deadline) ++report_.missed_deadlines;
+    if (then_) time_.wake_after(0, then_);
+  }
+
+  void failed(const Job& job, const Error& /*error*/, std::uint64_t /*request*/) override {
+    ++(job.client.name == "staller" ? report_.stalls : report_.failures);
+  }
+
+ private:
+  Timeline& time_;
+  DayReport& report_;
+  Action then_;
+};
+
+class Node {
+ public:
+  explicit Node(std::uint64_t budget) : context_{.host = {budget, kSegmentBytes, kSegments, 2}} {
+    context_.now = [this] { return time_.now; };
+    context_.descriptors.srs_files = kCircuits.size() + 1;
+    for (const Kind kind : {porep, snap, window, winning}) {
+      SrsFile& file = files_[kind];
+      file.name = std::to_string(kind);
+      test::write_file(folder_ / file.name, "");
+      file.file = std::make_shared<io::File>(folder_ / file.name);
+      file.sizes.l =
+          static_cast<std::uint32_t>(kCircuits[kind].srs_bytes / sizeof(prover::G1Affine));
+    }
+  }
+
+  DayReport run(std::uint64_t seed) {
+    std::mt19937_64 random(seed);
+    for (const char* client : {"sealer 1", "sealer 2"}) keep_open(client, porep, 2);
+    keep_open("snap", snap, 2);
+    keep_open("greedy", porep, 20);
+    for (Nanoseconds at = 0; at < kDay; at += 30 * kSecond) {
+      if (random() % 5 == 0) open_at(at + (random() % kSecond), "winning", winning);
+      if (at % (30 * kMinute) == 0) open_at(at + kMinute, "window", window);
+      if (random() % 100 == 0) open_at(at, "staller", porep);
+    }
+    tick();
+    while (time_.now < kDay + (120 * kMinute)) {
+      auto event = time_.events.extract(time_.events.begin());
+      time_.now = event.key();
+      event.mapped()();
+      if (std::exchange(time_.changed, false)) advance();
+    }
+    const PoolLedger& ledger = pool_.ledger();
+    report_.jobs_left = jobs_.all().size();
+    report_.segments_not_free = ledger.existing() - ledger.count(PoolLedger::State::free);
+    report_.evictions = context_.status.totals.srs_evictions;
+    return report_;
+  }
+
+ private:
+  void tick() {
+    jobs_.tick();
+    time_.wake_after(2 * kSecond, [this] { tick(); });
+  }
+
+  void keep_open(const std::string& client, Kind kind, int count) {
+    for (int i = 0; i < count && time_.now < kDay; ++i) {
+      open(client, kind, [=, this] { keep_open(client, kind, 1); });
+    }
+  }
+
+  void open_at(Nanoseconds at, const std::string& client, Kind kind) {
+    time_.wake_after(at, [=, this] { open(client, kind, {}); });
+  }
+
+  void open(const std::string& client, Kind kind, Action then) {
+    const Circuit& circuit = kCircuits[kind];
+    jobs_.begin(jobs_.open({{.name = client},
+                            files_[kind],
+                            circuit.priority,
+                            circuit.partitions,
+                            0,
+                            std::make_shared<Writer>(time_, jobs_, client),
+                            std::make_unique<Tally>(time_, report_, std::move(then))}),
+                circuit.partitions);
+  }
+
+  void advance() {
+    for (const auto& [id, job] : jobs_.all()) {
+      if (job.open_leases != 0 || job.proved + job.leases.size() == job.partitions()) continue;
+      jobs_.request_lease(id, kCircuits[kind_of(job.entry().source)].segments);
+    }
+    cache_.plan(pool_.bytes());
+    jobs_.advance(0);
+    cards_.start_idle_lanes();
+    report_.peak_host_bytes = std::max(report_.peak_host_bytes, cache_.bytes() + pool_.bytes());
+  }
+
+  test::TempDir folder_;
+  std::array<SrsFile, kCircuits.size()> files_;
   DayReport report_;
+  Timeline time_;
+  Host host_{time_};
+  Cards cards_{time_, report_};
+
+  Context context_;
+  Pool pool_{context_, host_};
+  SrsCache cache_{context_,
+                  host_,
+                  {[this](const SrsEntry& entry) { jobs_.srs_changed(entry); },
+                   [](const SrsEntry&, const Error& error) { throw Error(error); },
+                   {}}};
+  Jobs jobs_{context_, pool_, cache_, cards_};
 };
 
 }  // namespace
 
 DayReport simulate_day(std::uint64_t seed, std::uint64_t host_budget_bytes) {
-  return Node(seed, host_budget_bytes).run();
+  log::configure("error", "");
+  return Node(host_budget_bytes).run(seed);
 }
 
 }  // namespace sealant::agent

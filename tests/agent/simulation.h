@@ -1,5 +1,5 @@
-// A day on a sealing node, in simulated time: the agent's policies drive model devices, disks and
-// clients.
+// A day on a sealing node, in simulated time: the agent's own jobs, pool, cache and dispatcher,
+// with model devices, disks and clients.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,7 @@ struct DayReport {
   std::uint64_t yields = 0;
   std::uint64_t evictions = 0;
   std::uint64_t stalls = 0;
+  std::uint64_t failures = 0;  ///< Of other jobs than the staller's.
   std::map<std::uint32_t, std::uint64_t> partitions_by_card;
 };
 

@@ -9,7 +9,8 @@
 #include <random>
 #include <sstream>
 
-#include "tests/agent/harness.h"
+#include "ipc/text.h"
+#include "tests/agent/vanilla_fixture.h"
 
 namespace sealant::test {
 namespace {
@@ -17,19 +18,26 @@ namespace {
 constexpr std::size_t kClients = 16;
 constexpr unsigned kJobsPerClientKill = 10;
 constexpr unsigned kJobsPerAgentKill = 200;
+constexpr unsigned kJobsPerVanillaJob = 60;
 
 unsigned number_from(const char* variable, unsigned otherwise) {
   const char* value = std::getenv(variable);
   return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
 }
 
-/// Keeps 16 `sealant prove` processes going, each with a random job.
+/// Keeps 16 client processes going, each with a random job.
 class Crowd {
  public:
   explicit Crowd(Agent& agent) : agent_(agent) {
     for (const std::uint32_t values : {5, 12, 28}) {
       circuits_.emplace_back(agent.file(std::to_string(values) + ".params"), values);
     }
+    const VanillaFixture vanilla(Kind::window);
+    vanilla.install(agent);
+    write_file(agent.file("window.json"), filecoin::to_vanilla_file(vanilla.made.encoded()));
+    const ipc::Outcome outcome = prove_async(agent, vanilla.job()).get();
+    vanilla.check(outcome);
+    vanilla_proof_ = to_hex(outcome.proofs.at(0).compressed.data(), sizeof(ProofBytes));
   }
 
   /// Until this many more jobs have been proved and no process is left.
@@ -39,7 +47,7 @@ class Crowd {
       busy = false;
       for (Slot& slot : slots_) {
         if (slot.process && slot.process->status()) collect(slot);
-        if (!slot.process && proved < goal) begin(slot);
+        if (!slot.process && proved < goal) begin(slot, with_kills);
         if (!slot.process) continue;
         busy = true;
         if (ipc::monotonic_ns() > slot.deadline) FAIL("a call hangs:\n" << agent_.log());
@@ -53,6 +61,7 @@ class Crowd {
   unsigned proved = 0;
   unsigned client_kills = 0;
   unsigned agent_kills = 0;
+  unsigned vanilla_jobs = 0;
 
  private:
   struct Slot {
@@ -62,7 +71,43 @@ class Crowd {
     std::uint64_t deadline = 0;
   };
 
-  void begin(Slot& slot) {
+  void begin(Slot& slot, bool with_kills) {
+    slot.agent_kills = agent_kills;
+    slot.deadline = ipc::monotonic_ns() + 180'000'000'000;
+    if (vanilla_jobs <= proved / kJobsPerVanillaJob) {
+      begin_vanilla(slot, with_kills);
+    } else {
+      begin_witness(slot);
+    }
+  }
+
+  /// In turn, its client dies during synthesis, or the agent does, or neither.
+  void begin_vanilla(Slot& slot, bool with_kills) {
+    const unsigned turn = vanilla_jobs++ % 3;
+    if (with_kills) agent_.inject("hold.synthesis");
+    slot.expected = vanilla_proof_;
+    slot.process.emplace(
+        Launch{"sealant",
+               {"filecoin", "prove", "--runtime-dir", agent_.runtime_dir(), "--type", "window",
+                "--vanilla", agent_.file("window.json"), "--params-dir", agent_.file(""), "-r", "2",
+                "-s", "3"},
+               {"SEALANT_RECONNECT_TIMEOUT=120s", "SEALANT_CONNECT_TIMEOUT=120s"},
+               agent_.file("vanilla" + std::to_string(&slot - slots_.data()) + ".out")});
+    if (!with_kills) return;
+    agent_.await_held("synthesis");
+    if (turn == 0) slot.process->signal(SIGKILL);
+    if (turn == 1) restart_agent();
+    agent_.clear("hold.synthesis");
+    agent_.clear("reached.synthesis");
+  }
+
+  void restart_agent() {
+    ++agent_kills;
+    agent_.kill();
+    agent_.start();
+  }
+
+  void begin_witness(Slot& slot) {
     Fixture& circuit = circuits_[random_() % circuits_.size()];
     const auto partitions = static_cast<std::uint32_t>(1 + (random_() % 3));
     Launch command =
@@ -72,8 +117,6 @@ class Crowd {
                              {"--priority", kClasses[random_() % kClasses.size()]});
     slot.expected.clear();
     for (std::uint32_t i = 0; i < partitions; ++i) slot.expected += circuit.proof_hex(i) + "\n";
-    slot.agent_kills = agent_kills;
-    slot.deadline = ipc::monotonic_ns() + 180'000'000'000;
     slot.process.emplace(command);
   }
 
@@ -85,7 +128,7 @@ class Crowd {
     if (status == 128 + SIGKILL) {
       ++client_kills;
     } else if (status == 0) {
-      REQUIRE(output.starts_with(slot.expected));
+      REQUIRE(has(output, slot.expected));
       ++proved;
     } else {
       // Only a client that has never seen an agent gives up.
@@ -101,16 +144,13 @@ class Crowd {
       victim.process->wait();
       collect(victim);
     }
-    if (agent_kills < (done + (kJobsPerAgentKill / 2)) / kJobsPerAgentKill) {
-      ++agent_kills;
-      agent_.kill();
-      agent_.start();
-    }
+    if (agent_kills < (done + (kJobsPerAgentKill / 2)) / kJobsPerAgentKill) restart_agent();
   }
 
   Agent& agent_;
   std::mt19937 random_{number_from("SEALANT_SOAK_SEED", 1)};
   std::deque<Fixture> circuits_;
+  std::string vanilla_proof_;
   std::array<Slot, kClients> slots_;
 };
 
@@ -134,7 +174,8 @@ std::uint64_t gpu_mib_used(const Agent& agent) {
 }
 
 Footprint footprint(Agent& agent) {
-  agent.await([](const Snapshot& now) { return now.clients == 0; });
+  agent.await(
+      [](const Snapshot& now) { return now.clients == 0 && now.memory.vanilla_bytes == 0; });
   const Snapshot status = agent.await_idle();
   return {agent.process().descriptors(), status.segments.size(), agent.process().measure("RssAnon"),
           gpu_mib_used(agent)};
@@ -144,7 +185,7 @@ Footprint footprint(Agent& agent) {
 
 TEST_CASE("agent: a soak returns no wrong proof, hangs no call and leaks nothing") {
   const unsigned jobs = number_from("SEALANT_SOAK_JOBS", 200);
-  Agent agent({"--workers-per-device", "2", "--log-level", "warn"});
+  Agent agent({"--workers-per-device", "2", "--log-level", "warn"}, Agent::Kind::faulty);
   Crowd crowd(agent);
   crowd.run(jobs, true);
   CHECK(crowd.client_kills + 2 >= jobs / kJobsPerClientKill);
@@ -162,7 +203,8 @@ TEST_CASE("agent: a soak returns no wrong proof, hangs no call and leaks nothing
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   CHECK(after.heap_kib < before.heap_kib + 8192);
 #endif
-  WARN(crowd.proved << " jobs, " << crowd.client_kills << " clients and " << crowd.agent_kills
+  WARN(crowd.proved << " jobs, " << crowd.vanilla_jobs << " vanilla jobs begun, "
+                    << crowd.client_kills << " clients and " << crowd.agent_kills
                     << " agents killed; heap " << before.heap_kib << " -> " << after.heap_kib
                     << " KiB; GPU memory " << before.gpu_mib << " -> " << after.gpu_mib << " MiB");
 }

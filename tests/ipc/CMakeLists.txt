@@ -15,6 +15,7 @@ foreach(example example_c example_cpp)
   set_target_properties(${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
 endforeach()
 
-foreach(script cli compatibility inspect prometheus promtool prove runtime_dir terminal)
+foreach(script cli compatibility inspect prometheus promtool prove released_client runtime_dir
+               terminal)
   sealant_script_test(ipc_${script} ${script}_test.sh)
 endforeach()

@@ -16,9 +16,21 @@ tests:
       - {series: 'sealant_queue_jobs{class="bulk"}', values: 2+0x40}
       - {series: 'sealant_partitions_total', values: 0+1x20 20+0x20}
       - {series: 'sealant_srs_load_failures_total', values: 0+0x30 1+0x10}
+      - {series: 'sealant_refusals_total{class="winning_post"}', values: 0+0x30 1+0x10}
+      - {series: 'sealant_refusals_total{class="bulk"}', values: 0+0x30 1+1x10}
+      - {series: 'sealant_draining', values: 0+0x20 1+0x20}
       - {series: 'sealant_fallback{kind="cpu"}', values: 0+0x20 1+0x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 20m, exp_samples: []}
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 40m
-        exp_samples: [{labels: "{}", value: 9}]
+        exp_samples: [{labels: "{}", value: 12}]
+  - name: a preload that failed before the first scrape
+    interval: 1m
+    input_series:
+      - {series: 'sealant_srs_load_failures_total', values: 1+0x20}
+      - {series: 'sealant_failed_preloads', values: 1+0x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="SealantSrsLoadFailed", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: "{}", value: 1}]

@@ -10,6 +10,7 @@
 
 #include "ipc/client/client.h"
 #include "ipc/runtime_dir.h"
+#include "ipc/sealed_file.h"
 #include "ipc/segment.h"
 #include "tests/ipc/support.h"
 #include "tests/support/files.h"
@@ -41,6 +42,16 @@ class Script {
     });
   }
 
+  void start_public(const client::VanillaJob& job) {
+    outcome_ = std::async(std::launch::async, [=, this] {
+      Outcome outcome;
+      for (const client::Proof& proof : client::Client({dir_.path()}).prove_vanilla(job).proofs) {
+        outcome.proofs.push_back(std::bit_cast<Proof>(proof));
+      }
+      return outcome;
+    });
+  }
+
   void greet(const Welcome& welcome = {kProtocolVersion, "script", kMinSegmentBytes, 200}) {
     pollfd entry{listener_.get(), POLLIN, 0};
     REQUIRE(poll(&entry, 1, kPatienceMs) == 1);
@@ -60,7 +71,8 @@ class Script {
   template <class Message>
   Message expect() {
     await();
-    const Packet packet = channel_->try_receive()->packet;
+    auto [packet, fds] = *channel_->try_receive();
+    descriptors = std::move(fds);
     INFO(name(packet.body));
     REQUIRE(std::holds_alternative<Message>(packet.body));
     request_id_ = packet.request_id;
@@ -106,6 +118,8 @@ class Script {
     hang_up();
   }
   Outcome outcome() { return outcome_.get(); }
+
+  std::vector<Fd> descriptors;  ///< Of the last message.
 
  private:
   TempDir dir_;
@@ -245,7 +259,8 @@ TEST_CASE("A job that keeps bringing the agent down is given up") {
 }
 
 TEST_CASE("A variable that cannot be read is named") {
-  for (const char* variable : {"SEALANT_RECONNECT_TIMEOUT", "SEALANT_PRIORITY"}) {
+  for (const char* variable : {"SEALANT_RECONNECT_TIMEOUT", "SEALANT_CONNECT_TIMEOUT",
+                               "SEALANT_PRIORITY", "SEALANT_PACK_THREADS"}) {
     setenv(variable, "1 fortnight", 1);
     check_error(Code::bad_argument, variable, [] { Client({}); });
     unsetenv(variable);
@@ -304,6 +319,60 @@ TEST_CASE("The public interface passes vectors from memory, and its caller can c
     agent.answer(JobResult{1, {}});
     CHECK(agent.outcome().proofs[0].compressed[0] == 9);
   }
+}
+
+TEST_CASE("A vanilla job travels in a sealed file, and asks again only for what is unproved") {
+  client::VanillaJob job{client::Kind::window, 10, {"first ", "second"}};
+  job.randomness = client::Bytes32{7};
+  Script agent;
+  agent.start_public(job);
+  for (const bool again : {false, true}) {
+    agent.greet();
+    const auto request = agent.expect<OpenVanillaJob>();
+    CHECK((request.statement == filecoin::Statement{filecoin::Kind::window, 10, {}, {}, {{7}}}));
+    CHECK_FALSE(request.srs);
+    CHECK(request.proved == (again ? std::vector{1U} : std::vector<std::uint32_t>{}));
+    CHECK(sealed_file_size(agent.descriptors.at(0).get()) == 12);
+    CHECK(read_file(descriptor_path(agent.descriptors[0].get())) == "first second");
+    agent.answer(JobOpened{1, Priority::window_post, 2});
+    agent.answer(again ? proof(0, 10) : proof(1, 11));
+    if (!again) agent.hang_up();
+  }
+  agent.answer(JobResult{1, {}});
+  const Outcome outcome = agent.outcome();
+  CHECK((outcome.proofs.at(0).compressed[0] == 10 && outcome.proofs.at(1).compressed[0] == 11));
+}
+
+TEST_CASE("A PoSt's faulty sectors reach the caller from however many packets") {
+  Script agent;
+  agent.start_public(client::VanillaJob{client::Kind::window, 10, {"proofs"}});
+  agent.greet();
+  agent.expect<OpenVanillaJob>();
+  agent.answer(FaultySectors{1, {3, 4}});
+  agent.answer(FaultySectors{1, {9}});
+  agent.answer(Failure{Code::vanilla_invalid, "Three sectors.", 1});
+  try {
+    agent.outcome();
+    FAIL("it was proved");
+  } catch (const client::Error& error) {
+    CHECK(error.code() == SEALANT_VANILLA_INVALID);
+    CHECK(error.faulty_sectors() == std::vector<std::uint64_t>{3, 4, 9});
+  }
+}
+
+TEST_CASE("A new client waits for its agent only if it is told to") {
+  const TempDir dir;
+  const Plain witness = Plain::random({4, 1, 3}, 0, 9);
+  const Job job{"name", {{witness.source()}}};
+  check_error(Code::no_agent, "Start sealantd", [&] { Client({dir.path()}).prove(job); });
+  setenv("SEALANT_CONNECT_TIMEOUT", "1m30s", 1);
+  Client patient({dir.path()});
+  unsetenv("SEALANT_CONNECT_TIMEOUT");
+  int waits = 0;
+  const auto count = [&](const JobProgress& now) {
+    if (now.waits_for == "the agent to start" && ++waits == 3) throw std::domain_error("enough");
+  };
+  CHECK_THROWS_AS(patient.prove(job, count), std::domain_error);
 }
 
 TEST_CASE("The C interface refuses unusable calls with a code and a message") {

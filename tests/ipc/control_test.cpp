@@ -102,6 +102,19 @@ TEST_CASE("A full channel says so, and a closed one first delivers what was sent
   check_error(Code::no_agent, "Start sealantd", [&] { Channel::connect(dir / "absent"); });
 }
 
+TEST_CASE("A connection waits for room in the backlog") {
+  const test::TempDir folder;
+  const std::string path = folder / "agent.sock";
+  const Fd listener = listen_at(path, 0600);
+  REQUIRE(listen(listener.get(), 0) == 0);
+  const Channel first = Channel::connect(path);
+  int waits = 0;
+  const Channel second = Channel::connect(path, [&] {
+    if (++waits == 3) REQUIRE(accept_from(listener.get()));
+  });
+  CHECK(waits == 3);
+}
+
 TEST_CASE("A segment is lent for as long as any descriptor or mapping lasts") {
   const Segment segment(kMinSegmentBytes, 0);
   CHECK_FALSE(segment.lent());

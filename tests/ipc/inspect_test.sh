@@ -14,7 +14,7 @@ for shown in 'Fall-back|Back end +cpu' '^porep.params +loaded.*INSECURE' 'not_fo
   check "status shows $shown" grep -Eq "$shown" out
 done
 check "the queue shows the job, and its client's name as text" \
-  says 0 'a"\\n\\x1b\[2J\[[0-9]+\] +bulk +[0-9]+/4000' sealant queue
+  says 0 'a"\\n\\x1b\[2J\[[0-9]+\] +bulk +porep.params +[0-9]+/4000' sealant queue
 eventually "it says what the job waits for and how long it needs" \
   reports '.jobs[0] | (.waits_for | test("client")) and .remaining_ns > 0' queue
 check "it lists the segments" reports '.segments | length > 1' queue --segments

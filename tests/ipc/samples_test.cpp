@@ -1,5 +1,5 @@
-// The files in vectors/ were made by version 0.1.0, and every later version must read them. The
-// Rust client is tested against the same files.
+// The files in vectors/ were made by the first version that had each message, and every later
+// version must read them. The Rust client is tested against the same files.
 #include <catch2/catch_test_macros.hpp>
 #include <numeric>
 #include <random>
@@ -18,6 +18,12 @@ std::string sample_path(std::string_view name) { return SEALANT_VECTORS "/" + st
 
 std::string sample_packet(const Body& body) {
   return read_file(sample_path(std::string(name(body)) + ".bin"));
+}
+
+filecoin::Bytes32 filled(std::uint8_t byte) {
+  filecoin::Bytes32 bytes{};
+  bytes.fill(byte);
+  return bytes;
 }
 
 std::vector<Body> sample_bodies() {
@@ -40,7 +46,15 @@ std::vector<Body> sample_bodies() {
           Cancel{5},
           Drain{true},
           Done{},
-          Failure{Code::witness_unsatisfied, "Row 7.", 5}};
+          Failure{Code::witness_unsatisfied, "Row 7.", 5},
+          OpenVanillaJob{{filecoin::Kind::window, 13, filled(1), 0, filled(2), 3, filled(3),
+                          filled(4), filled(5)},
+                         SrsRef{"d.params", true},
+                         1'800'000,
+                         {0, 2},
+                         witness::Scalar{1, 2, 3, 4},
+                         witness::Scalar{5, 6, 7, 8}},
+          FaultySectors{5, {7, 5'000'000'000}}};
 }
 
 Plain sample_witness() {

@@ -1,9 +1,11 @@
 // `sealant preload`, `evict`, `cancel` and `drain`: one request to the agent each.
 #include <algorithm>
+#include <cstdio>
 #include <memory>
 
 #include "tools/cli/agent_link.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/interrupt.h"
 
 namespace sealant::cli {
 namespace {
@@ -30,8 +32,10 @@ struct SrsArguments {
   bool no_wait = false;
 
   Option option() {
-    return {"params", "PARAMS", "A .params file, or a file name in the agent's params folder",
-            &params, kRequired};
+    return {
+        "params", "PARAMS",
+        "A circuit such as porep-32g, a .params file, or a file name in the agent's params folder",
+        &params, kRequired};
   }
 };
 
@@ -49,28 +53,39 @@ Exit preload(const SrsArguments& args, const Globals& globals) {
   }
   const std::string state = args.no_wait ? "loading" : "loaded";
   return done(globals, Json::object({{"srs", srs.ref.name}, {"state", state}}),
-              printable(srs.ref.name) + " is " + state + ".");
+              short_srs_name(srs.ref.name, 255) + " is " + state + ".");
 }
 
 Exit evict(const SrsArguments& args, const Globals& globals) {
   const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
   request(globals, ipc::Evict{srs.ref}, srs.descriptors());
   return done(globals, Json::object({{"srs", srs.ref.name}, {"state", "evicted"}}),
-              printable(srs.ref.name) + " leaves memory as soon as no job uses it.");
+              short_srs_name(srs.ref.name, 255) + " leaves memory as soon as no job uses it.");
 }
 
-Exit drain(bool resume, const Globals& globals) {
-  {
+Exit drain(const ipc::Drain& message, const Globals& globals) {
+  if (message.resume && message.all) {
+    throw Error(Code::bad_argument, "--resume ends every drain: leave --all out.");
+  }
+  const std::string effect = message.all ? "takes no jobs, not even PoSts," : "takes only PoSts";
+  try {
     Progress progress("Draining", Progress::Unit::items);
     std::size_t most = 0;
-    request(globals, ipc::Drain{resume}, {}, [&](const queue::Snapshot& now) {
+    request(globals, message, {}, [&](const queue::Snapshot& now) {
       most = std::max(most, now.jobs.size());
       progress.update(most - now.jobs.size(), most, "jobs");
     });
+  } catch (const Error&) {
+    if (interrupted() && !message.resume) {
+      std::fprintf(stderr, "The drain stays on: the agent %s until `sealant drain --resume`.\n",
+                   effect.c_str());
+    }
+    throw;
   }
-  return done(globals, Json::object({{"draining", !resume}}),
-              resume ? "The agent takes new jobs."
-                     : "No job is left. The agent takes none until `sealant drain --resume`.");
+  return done(globals, Json::object({{"draining", !message.resume}}),
+              message.resume
+                  ? "The agent takes new jobs."
+                  : "No job is left. The agent " + effect + " until `sealant drain --resume`.");
 }
 
 }  // namespace
@@ -81,7 +96,7 @@ Command preload_command() {
           .summary = "Load an SRS before a job needs it",
           .options = {args->option(),
                       {"--no-wait", "", "Return once the load has started", &args->no_wait}},
-          .examples = {"sealant preload /var/tmp/filecoin-proof-parameters/*-559e581f*.params"},
+          .examples = {"sealant preload winning-32g"},
           .run = [args](const Globals& globals) { return preload(*args, globals); }};
 }
 
@@ -90,7 +105,7 @@ Command evict_command() {
   return {.name = "evict",
           .summary = "Drop an SRS from the agent's memory",
           .options = {args->option()},
-          .examples = {"sealant evict porep.params"},
+          .examples = {"sealant evict porep-32g"},
           .run = [args](const Globals& globals) { return evict(*args, globals); }};
 }
 
@@ -109,12 +124,13 @@ Command cancel_command() {
 }
 
 Command drain_command() {
-  auto resume = std::make_shared<bool>();
+  auto message = std::make_shared<ipc::Drain>();
   return {.name = "drain",
-          .summary = "Stop taking jobs, and wait for the open ones to end",
-          .options = {{"--resume", "", "Take jobs again", resume.get()}},
+          .summary = "Stop taking seals and other bulk jobs, and wait for the open jobs to end",
+          .options = {{"--all", "", "Refuse PoSts too, which can cost blocks", &message->all},
+                      {"--resume", "", "Take jobs again", &message->resume}},
           .examples = {"sealant drain && sudo systemctl restart sealantd"},
-          .run = [resume](const Globals& globals) { return drain(*resume, globals); }};
+          .run = [message](const Globals& globals) { return drain(*message, globals); }};
 }
 
 }  // namespace sealant::cli

@@ -36,7 +36,7 @@ class Trace {
   explicit Trace(std::uint64_t origin_ns) : origin_ns_(origin_ns) {}
 
   void add(const queue::Job& job, std::uint64_t end_at_ns) {
-    lanes_.clear();
+    rows_.clear();
     add_name("process_name", job, 0,
              "job " + std::to_string(job.id) + ": " + job.client + " (" + job.priority + ")");
     std::vector<queue::Span> spans = job.spans;
@@ -51,46 +51,47 @@ class Trace {
   }
 
  private:
-  struct Lane {
+  struct Row {
     std::string track;
     std::uint64_t free_at_ns;
   };
 
-  void add_name(const char* kind, const queue::Job& job, std::size_t lane,
-                const std::string& name) {
+  void add_name(const char* kind, const queue::Job& job, std::size_t row, const std::string& name) {
     events_.push(Json::object({{"ph", "M"},
                                {"name", kind},
                                {"pid", job.id},
-                               {"tid", thread_id(job, lane)},
+                               {"tid", thread_id(job, row)},
                                {"args", Json::object({{"name", name}})}}));
   }
 
   /// Perfetto takes threads with one id for one thread, whatever their process.
-  std::size_t thread_id(const queue::Job& job, std::size_t lane) {
-    return thread_ids_.try_emplace({job.id, lane}, kFirstThreadId + thread_ids_.size())
+  std::size_t thread_id(const queue::Job& job, std::size_t row) {
+    return thread_ids_.try_emplace({job.id, row}, kFirstThreadId + thread_ids_.size())
         .first->second;
   }
 
   void add_slice(const queue::Job& job, const queue::Span& span) {
-    std::size_t lane = 0;
-    while (lane < lanes_.size() &&
-           (lanes_[lane].track != span.track || lanes_[lane].free_at_ns > span.start_at_ns)) {
-      ++lane;
+    std::size_t row = 0;
+    while (row < rows_.size() &&
+           (rows_[row].track != span.track || rows_[row].free_at_ns > span.start_at_ns)) {
+      ++row;
     }
-    if (lane == lanes_.size()) {
-      lanes_.push_back({span.track, 0});
-      add_name("thread_name", job, lane, span.track);
+    if (row == rows_.size()) {
+      rows_.push_back({span.track, 0});
+      add_name("thread_name", job, row, span.track);
     }
-    lanes_[lane].free_at_ns = span.start_at_ns + span.duration_ns;
+    rows_[row].free_at_ns = span.start_at_ns + span.duration_ns;
     const std::uint64_t start_ns = span.start_at_ns - std::min(span.start_at_ns, origin_ns_);
     events_.push(Json::object(
         {{"ph", "X"},
          {"name", span.phase},
          {"pid", job.id},
-         {"tid", thread_id(job, lane)},
+         {"tid", thread_id(job, row)},
          {"ts", static_cast<double>(start_ns) / 1e3},
          {"dur", static_cast<double>(span.duration_ns) / 1e3},
-         {"args", lane == 0 ? Json::object({{"srs", job.srs}, {"partitions", job.partitions}})
+         {"args", row == 0             ? Json::object({{"srs", job.srs},
+                                                       {"proves", job_subject(job)},
+                                                       {"partitions", job.partitions}})
                   : span.partition < 0 ? Json::object()
                                        : Json::object({{"partition", span.partition}})}}));
   }
@@ -98,7 +99,7 @@ class Trace {
   static constexpr std::size_t kFirstThreadId = 1'000'000'000;  // Apart from the jobs' ids.
 
   std::uint64_t origin_ns_;
-  std::vector<Lane> lanes_;
+  std::vector<Row> rows_;
   std::map<std::pair<std::uint64_t, std::size_t>, std::size_t> thread_ids_;
   Json events_ = Json::array();
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ipc/runtime_dir.h"
+#include "prover/filecoin/facts.h"
 
 namespace sealant::cli {
 
@@ -33,16 +34,22 @@ std::uint64_t age_ns(const queue::Report& report, std::uint64_t at_ns) {
   return report.now_ns - std::min(report.now_ns, at_ns);
 }
 
+std::string state_word(const queue::Report& report) {
+  const bool starting = report.state == queue::State::running && !report.snapshot.ready;
+  return std::string(starting ? "starting" : name(report.state));
+}
+
 std::string state_detail(const queue::Report& report) {
   const queue::Snapshot& now = report.snapshot;
   const std::string uptime = format_duration(age_ns(report, now.started_at_ns));
   switch (report.state) {
     case queue::State::running:
-      return "up " + uptime + (now.draining ? ", draining" : now.ready ? "" : ", starting");
+      if (!now.draining) return "up " + uptime;
+      return "up " + uptime + (now.draining_all ? ", draining: refuses PoSts too" : ", draining");
     case queue::State::hung:
       return "no heartbeat for " + format_duration(report.heartbeat_age_ns);
     case queue::State::stopped:
-      return "ended cleanly after " + uptime;
+      return now.start_failed ? "its start failed" : "ended cleanly after " + uptime;
     case queue::State::crashed:
       break;
   }
@@ -56,11 +63,19 @@ std::string usage(std::uint64_t used_bytes, std::uint64_t budget_bytes) {
 std::string short_srs_name(const std::string& name, std::size_t columns) {
   constexpr std::size_t kHashColumns = 8;
   const std::string base = name.substr(name.rfind('/') + 1);
+  if (const auto circuit = filecoin::find_circuit(base)) return printable(circuit->name(), columns);
   const std::size_t dash = base.rfind('-');
   if (base.size() <= columns || dash == std::string::npos || columns < 2 * kHashColumns) {
     return printable(base, columns);
   }
   return printable(base, columns - kHashColumns) + printable(base.substr(dash + 1, kHashColumns));
+}
+
+std::string job_subject(const queue::Job& job) {
+  std::string subject = job.circuit.empty() ? short_srs_name(job.srs, 24) : job.circuit;
+  if (job.miner) subject += " f0" + std::to_string(*job.miner);
+  if (job.sector) subject += " sector " + std::to_string(*job.sector);
+  return subject;
 }
 
 std::string time_left(const queue::Job& job) {

@@ -36,15 +36,21 @@ Style style_of(queue::State state);
 /// How long before the report's present that time stamp is.
 std::uint64_t age_ns(const queue::Report& report, std::uint64_t at_ns);
 
+/// The state's name, or "starting" for an agent that runs and is not ready yet.
+std::string state_word(const queue::Report& report);
+
 /// What follows the state's name: "up 3m 05s", or what is wrong and what to do.
 std::string state_detail(const queue::Report& report);
 
 /// "1.0 GiB of 4.0 GiB", or only the first where there is no budget.
 std::string usage(std::uint64_t used_bytes, std::uint64_t budget_bytes);
 
-/// Filecoin's names are 200 characters of mostly hashes: keeps their start, and the start of the
-/// last hash.
+/// "porep-32g" for one of Filecoin's files. Of any other long name, the start and the start of its
+/// last part.
 std::string short_srs_name(const std::string& name, std::size_t columns);
+
+/// What a job proves: "porep-32g f01234 sector 7".
+std::string job_subject(const queue::Job& job);
 
 /// The estimate of what a job still needs, or "-".
 std::string time_left(const queue::Job& job);

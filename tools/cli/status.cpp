@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kNameColumns = 48;
 
 std::string state_line(const queue::Report& report) {
-  return styled(name(report.state), style_of(report.state)) + " (" + state_detail(report) + ")";
+  return styled(state_word(report), style_of(report.state)) + " (" + state_detail(report) + ")";
 }
 
 Json json_head(const queue::Report& report) {
@@ -34,8 +34,13 @@ std::string job_counts(const queue::Snapshot& now) {
   for (const auto& [priority, outcomes] : now.totals.jobs) {
     for (const auto& [outcome, count] : outcomes) (outcome == "ok" ? done : failed) += count;
   }
+  std::uint64_t refused = 0;
+  for (const auto& [priority, codes] : now.totals.refusals) {
+    for (const auto& [code, count] : codes) refused += count;
+  }
   return std::to_string(now.jobs.size()) + " open, " + std::to_string(done) + " done, " +
-         std::to_string(failed) + " failed or cancelled";
+         std::to_string(failed) + " failed or cancelled" +
+         (refused == 0 ? "" : ", " + std::to_string(refused) + " refused");
 }
 
 void print_summary(const queue::Report& report) {
@@ -47,11 +52,15 @@ void print_summary(const queue::Report& report) {
   table.add({"Back end", now.backend});
   table.add({"Jobs", job_counts(now)});
   table.add({"Clients", std::to_string(now.clients)});
-  table.add({"Memory", usage(memory.pool_bytes + memory.srs_bytes, memory.budget_bytes) + " (SRS " +
-                           format_bytes(memory.srs_bytes) + ")"});
+  table.add({"Memory", usage(memory.pool_bytes + memory.srs_bytes + memory.vanilla_bytes,
+                             memory.budget_bytes) +
+                           " (SRS " + format_bytes(memory.srs_bytes) + ")"});
   table.add({"Pool", usage(memory.pool_used_bytes, memory.pool_bytes) + " in use; segments of " +
                          format_bytes(memory.segment_bytes) + " on " +
                          (memory.huge_pages ? "huge" : "small") + " pages"});
+  for (const std::string& name : now.failed_preloads) {
+    table.add({"Preload", styled("failed", Style::bad) + ": " + name});
+  }
   for (const queue::Fallback& fallback : now.fallbacks) {
     table.add({"Fall-back", styled(fallback.kind, Style::warning) + ": " + fallback.reason});
   }
@@ -108,7 +117,8 @@ struct QueueArguments {
 std::vector<std::string> job_cells(const queue::Job& job, const std::vector<std::string>& rest) {
   std::vector<std::string> cells = {
       std::to_string(job.id), printable(job.client, 24) + "[" + std::to_string(job.pid) + "]",
-      job.priority, std::to_string(job.partitions_done) + "/" + std::to_string(job.partitions)};
+      job.priority, job_subject(job),
+      std::to_string(job.partitions_done) + "/" + std::to_string(job.partitions)};
   cells.insert(cells.end(), rest.begin(), rest.end());
   return cells;
 }
@@ -118,7 +128,8 @@ void print_jobs(const queue::Report& report) {
     print("No open jobs.");
     return;
   }
-  Table table({">JOB", "CLIENT", "CLASS", ">DONE", "PHASE", ">AGE", ">LEFT", "WAITS FOR"});
+  Table table(
+      {">JOB", "CLIENT", "CLASS", "PROVES", ">DONE", "PHASE", ">AGE", ">LEFT", "WAITS FOR"});
   for (const queue::Job& job : report.snapshot.jobs) {
     table.add(job_cells(job, {job.phase, format_duration(age_ns(report, job.opened_at_ns)),
                               time_left(job), job.waits_for}));
@@ -127,7 +138,7 @@ void print_jobs(const queue::Report& report) {
 }
 
 void print_recent(const queue::Report& report) {
-  Table table({">JOB", "CLIENT", "CLASS", ">DONE", "OUTCOME", ">TOOK", ">AGO"});
+  Table table({">JOB", "CLIENT", "CLASS", "PROVES", ">DONE", "OUTCOME", ">TOOK", ">AGO"});
   for (const queue::Job& job : report.snapshot.recent_jobs) {
     table.add(job_cells(job, {job.outcome, format_duration(job.ended_at_ns - job.opened_at_ns),
                               format_duration(age_ns(report, job.ended_at_ns))}));

@@ -93,7 +93,7 @@ class Frame {
 
  private:
   [[nodiscard]] Elements header() const {
-    const std::string state(name(report_.state));
+    const std::string state = state_word(report_);
     const std::string quit = "q quits";
     Elements lines = {
         hbox({text("Sealant ") | bold, text(state) | bold | paint(style_of(report_.state)),
@@ -133,7 +133,7 @@ class Frame {
 
   void add_memory(Elements& lines) const {
     const queue::Memory& memory = now_.memory;
-    const std::uint64_t held = memory.pool_bytes + memory.srs_bytes;
+    const std::uint64_t held = memory.pool_bytes + memory.srs_bytes + memory.vanilla_bytes;
     lines.push_back(gauge_line("Host memory", share(held, memory.budget_bytes),
                                usage(held, memory.budget_bytes)));
     lines.push_back(gauge_line("Witness pool", share(memory.pool_used_bytes, memory.pool_bytes),
@@ -154,7 +154,7 @@ class Frame {
              flex});
   }
 
-  /// A job takes a second line for what it waits for, if all of them have room for that.
+  /// A job takes a second line for what it proves and waits for, while there is room for that.
   [[nodiscard]] Elements jobs(int rows) const {
     const int client_columns = std::clamp(screen_.dimx - 66, 10, 32);
     const int phase_columns = std::max(2, screen_.dimx - 54 - client_columns);
@@ -175,9 +175,10 @@ class Frame {
                 cell(std::to_string(job.partitions_done) + "/" + std::to_string(job.partitions), 8),
                 cell(format_duration(age_ns(report_, job.opened_at_ns)), 9),
                 cell(time_left(job), 9), text(printable(job.phase, phase_columns - 1))}));
-      if (job.waits_for.empty() || spare == 0) continue;
+      if (spare == 0) continue;
       --spare;
-      lines.push_back(cell("      waits for: " + job.waits_for, screen_.dimx + 1) | dim);
+      const std::string waits = job.waits_for.empty() ? "" : ", waits for: " + job.waits_for;
+      lines.push_back(cell("      " + job_subject(job) + waits, screen_.dimx + 1) | dim);
     }
     if (shown < now_.jobs.size()) {
       lines.push_back(text("and " + std::to_string(now_.jobs.size() - shown) + " more") | dim);

@@ -27,6 +27,27 @@ groups:
         annotations:
           summary: "A {{ $labels.class }} job failed on {{ $labels.instance }}."
 
+      - alert: SealantPoStRefused
+        # The class of a refused connection is not known, so it may have been a PoSt's.
+        expr: increase(sealant_refusals_total{class!="bulk"}[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} refused a job of class {{ $labels.class }}. Run `sealant status`."
+
+      - alert: SealantSealRefused
+        expr: increase(sealant_refusals_total{class="bulk"}[15m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses seals. Run `sealant status`."
+
+      - alert: SealantDrainLeftOn
+        expr: sealant_draining == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has been draining for 15 minutes. `sealant drain --resume` ends that."
+
       - alert: SealantWinningPoStSlow
         # All jobs, less those that took 5 s at most. The chain allows 25 s. Prometheus 3 writes the bound as 5.0.
         expr: >-
@@ -52,10 +73,11 @@ groups:
           summary: "Jobs on {{ $labels.instance }} have made no progress for 15 minutes. Run `sealant queue`."
 
       - alert: SealantSrsLoadFailed
-        expr: increase(sealant_srs_load_failures_total[15m]) > 0
+        # A failure at the start comes before the first scrape, so no counter is seen to rise.
+        expr: increase(sealant_srs_load_failures_total[15m]) > 0 or sealant_failed_preloads > 0
         labels: {severity: warning}
         annotations:
-          summary: "An SRS failed to load on {{ $labels.instance }}. Run `sealant params check`."
+          summary: "Parameters failed to load on {{ $labels.instance }}. Run `sealant status`."
 
       - alert: SealantFallback
         expr: sealant_fallback == 1

@@ -1,4 +1,4 @@
-#include "agent/connections.h"
+#include "agent/socket/connections.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -27,12 +27,6 @@ std::vector<std::uint32_t> peer_groups(const ipc::Channel& channel) {
 
 }  // namespace
 
-bool Client::is_operator() const { return peer.uid == 0 || peer.uid == geteuid(); }
-
-std::string Client::label() const {
-  return text("\"{}\" (pid {}, uid {})", name, peer.pid, peer.uid);
-}
-
 Connections::Connections(Context& context, ipc::Welcome welcome, std::size_t most,
                          Handlers handlers)
     : context_(context),
@@ -54,7 +48,7 @@ void Connections::tick() {
 }
 
 void Connections::accept() {
-  const Outcome failure = attempt([this] {
+  const MaybeError failure = attempt([this] {
     for (int i = 0; i < kPacketsPerTurn; ++i) {
       std::optional<ipc::Channel> channel = ipc::accept_from(listener_.get());
       if (!channel) return;
@@ -72,12 +66,14 @@ void Connections::admit(ipc::Channel channel) {
   const ConnectionId id = ++context_.status.totals.connections;
   Client client{id, channel.peer(), peer_groups(channel)};
   std::size_t& own = per_user_[client.peer.uid];
-  if (own >= limits::kConnectionsPerUser || open_.size() >= most_) {
+  const bool too_many_own = own >= limits::kConnectionsPerUser;
+  if (too_many_own || (open_.size() >= most_ && !close_idlest())) {
     const std::string message =
-        open_.size() >= most_
+        !too_many_own
             ? text("the agent's descriptor limit allows {} connections: raise LimitNOFILE", most_)
             : text("user {} has {} connections, which is the limit: close some", client.peer.uid,
                    own);
+    ++context_.status.totals.refusals["unknown"][std::string(name(Code::limit_exceeded))];
     log::warn("refused pid {}: {}", client.peer.pid, message);
     attempt([&] { channel.try_send({0, ipc::Failure{Code::limit_exceeded, message}}); });
     // Closing with unread packets would reset the connection before the refusal is read.
@@ -91,14 +87,29 @@ void Connections::admit(ipc::Channel channel) {
     read(connection);
   });
   ++own;
-  open_.emplace(id, Connection{std::move(channel), std::move(client)});
+  open_.emplace(id, Connection{std::move(channel), std::move(client)}).first->second.active_at =
+      context_.now();
   context_.status.clients = static_cast<std::uint32_t>(open_.size());
+}
+
+/// Its client connects again for its next call.
+bool Connections::close_idlest() {
+  Connection* idlest = nullptr;
+  for (auto& [id, connection] : open_) {
+    if (connection.closing || context_.now() < connection.active_at + context_.config.stall_time ||
+        (idlest != nullptr && idlest->active_at <= connection.active_at)) {
+      continue;
+    }
+    if (!handlers_.busy(id)) idlest = &connection;
+  }
+  if (idlest != nullptr) close_soon(*idlest);
+  return idlest != nullptr;
 }
 
 void Connections::read(Connection& connection) {
   for (int i = 0; i < kPacketsPerTurn && !connection.closing; ++i) {
     std::optional<ipc::Received> received;
-    const Outcome failure = attempt([&] {
+    const MaybeError failure = attempt([&] {
       received = connection.channel.try_receive();
       if (!received) return;
       if (connection.greeted) {
@@ -154,7 +165,7 @@ void Connections::send(Caller caller, ipc::Body body, std::vector<ipc::Fd> descr
   if (connection.unsent.size() == 1) flush(connection);
 }
 
-void Connections::answer(Caller caller, const Outcome& outcome) {
+void Connections::answer(Caller caller, const MaybeError& outcome) {
   if (outcome) {
     send(caller, ipc::Failure{outcome->code(), printable(outcome->what(), 4096)});
   } else {
@@ -163,7 +174,7 @@ void Connections::answer(Caller caller, const Outcome& outcome) {
 }
 
 void Connections::flush(Connection& connection) {
-  const Outcome failure = attempt([&] {
+  const MaybeError failure = attempt([&] {
     for (; !connection.unsent.empty(); connection.unsent.pop_front()) {
       const Outgoing& next = connection.unsent.front();
       std::vector<int> descriptors;
@@ -183,6 +194,7 @@ void Connections::flush(Connection& connection) {
 
 void Connections::count_bytes(Connection& connection) {
   const std::uint64_t moved = connection.channel.bytes_moved();
+  connection.active_at = context_.now();
   context_.status.totals.socket_bytes += moved - std::exchange(connection.counted_bytes, moved);
 }
 

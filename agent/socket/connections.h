@@ -8,24 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "agent/client.h"
 #include "agent/context.h"
 #include "ipc/control/channel.h"
 
 namespace sealant::agent {
-
-using ConnectionId = std::uint64_t;
-
-struct Client {
-  ConnectionId connection = 0;
-  ipc::Peer peer;
-  std::vector<std::uint32_t> groups;  ///< With the primary one.
-  std::string name;                   ///< Its own choice, made printable.
-
-  /// Root, or the agent's own user.
-  [[nodiscard]] bool is_operator() const;
-  /// For the log.
-  [[nodiscard]] std::string label() const;
-};
 
 /// Where an answer goes.
 struct Caller {
@@ -39,6 +26,8 @@ class Connections {
     /// For each packet after the greeting. What it throws becomes the request's Failure.
     std::function<void(const Client&, ipc::Received&)> received;
     std::function<void(ConnectionId)> closed;
+    /// Whether it has a job or an unanswered request.
+    std::function<bool(ConnectionId)> busy;
   };
 
   Connections(Context& context, ipc::Welcome welcome, std::size_t most, Handlers handlers);
@@ -49,7 +38,7 @@ class Connections {
   /// Does nothing if the connection is gone.
   void send(Caller caller, ipc::Body body, std::vector<ipc::Fd> descriptors = {});
   /// Done, or the Failure.
-  void answer(Caller caller, const Outcome& outcome);
+  void answer(Caller caller, const MaybeError& outcome);
 
   [[nodiscard]] bool is_open(ConnectionId id) const { return open_.contains(id); }
   /// Call a few times a second.
@@ -67,10 +56,12 @@ class Connections {
     bool closing = false;
     std::deque<Outgoing> unsent;
     std::uint64_t counted_bytes = 0;
+    Nanoseconds active_at = 0;
   };
 
   void accept();
   void admit(ipc::Channel channel);
+  bool close_idlest();
   void read(Connection& connection);
   void greet(Connection& connection, const ipc::Packet& packet);
   void flush(Connection& connection);

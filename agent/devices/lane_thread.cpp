@@ -1,8 +1,9 @@
-#include "agent/devices/lane.h"
+#include "agent/devices/lane_thread.h"
 
 #include <algorithm>
 
 #include "agent/format.h"
+#include "agent/system/thread_pool.h"
 
 namespace sealant::agent {
 namespace {
@@ -15,36 +16,39 @@ Stage stage_of(prover::Phase phase) {
 
 }  // namespace
 
-Lane::Lane(LaneIndex index, prover::Backend& backend, Board& board, Loop& loop,
-           LaneListener& listener)
+LaneThread::LaneThread(LaneIndex index, prover::Backend& backend, SharedQueue& queue, Loop& loop,
+                       LaneListener& listener)
     : index_(index),
       backend_(backend),
-      board_(board),
+      queue_(queue),
       loop_(loop),
       listener_(listener),
-      thread_([this] { serve(); }) {}
+      thread_(start_thread(text("lane {}", index), [this] { serve(); })) {}
 
-void Lane::serve() {
-  name_this_thread(text("lane {}", index_));
-  Lock lock(board_.mutex);
-  while (!board_.stopping) {
-    if (const auto first = board_.dispatcher.begin(index_)) {
+void LaneThread::serve() {
+  Lock lock(queue_.mutex);
+  while (!queue_.stopping) {
+    if (const auto first = queue_.dispatcher.begin(index_)) {
       prove(lock, *first);
     } else if (state().to_prepare) {
       prepare(lock);
+    } else if (!release_at_) {
+      queue_.changed.wait(lock);
+    } else if (Clock::now() < *release_at_) {
+      queue_.changed.wait_until(lock, *release_at_);
     } else {
-      board_.changed.wait(lock);
+      release(lock);
     }
   }
 }
 
-Outcome Lane::use_backend(Lock& lock, const Action& use) {
+MaybeError LaneThread::use_backend(Lock& lock, const Action& use) {
   const bool forget = std::exchange(state().to_forget, false);
   origin_ = {index_, state().generation};
   state().in_backend = true;
   ++state().steps;
   lock.unlock();
-  Outcome outcome = attempt([&] {
+  MaybeError outcome = attempt([&] {
     if (forget) {
       resident_srs_ = 0;
       backend_.forget();
@@ -55,24 +59,36 @@ Outcome Lane::use_backend(Lock& lock, const Action& use) {
   state().in_backend = false;
   state().stage = Stage::queue;
   state().job = 0;
+  if (state().idle_time != kNever && backend_.memory().allocated_bytes != 0) {
+    release_at_ = Clock::now() + std::chrono::nanoseconds(state().idle_time);
+  }
   return outcome;
 }
 
-void Lane::prove(Lock& lock, Dispatcher::Assignment first) {
-  const std::shared_ptr<const prover::Srs> srs = board_.offers.at(first.lease).second.srs;
+void LaneThread::release(Lock& lock) {
+  state().to_forget = true;
+  const MaybeError failure = use_backend(lock, [] {});
+  release_at_.reset();
+  loop_.post([&listener = listener_, failure, origin = origin_] {
+    if (failure) listener.broke({}, origin, *failure);
+  });
+}
+
+void LaneThread::prove(Lock& lock, Dispatcher::Assignment first) {
+  const std::shared_ptr<const prover::Srs> srs = queue_.offers.at(first.lease).second.srs;
   state().to_prepare.reset();
   first_ = hold(first);
   yielded_ = false;
-  BusyClock& busy = board_.busy[state().worker];
+  BusyClock& busy = queue_.busy[state().worker];
   busy.start(ipc::monotonic_ns());
-  const Outcome failure = use_backend(lock, [&] { backend_.prove(*srs, *this); });
+  const MaybeError failure = use_backend(lock, [&] { backend_.prove(*srs, *this); });
   busy.stop(ipc::monotonic_ns());
   resident_srs_ = failure || yielded_ ? 0 : srs->id;
 
   held_.clear();
   in_phase_.clear();
-  const std::vector<LeaseId> unreported = board_.dispatcher.end(index_);
-  board_.changed.notify_all();
+  const std::vector<LeaseId> unreported = queue_.dispatcher.end(index_);
+  queue_.changed.notify_all();
   loop_.post([&listener = listener_, unreported, failure, origin = origin_] {
     if (failure) {
       listener.broke(unreported, origin, *failure);
@@ -82,10 +98,10 @@ void Lane::prove(Lock& lock, Dispatcher::Assignment first) {
   });
 }
 
-void Lane::prepare(Lock& lock) {
+void LaneThread::prepare(Lock& lock) {
   const std::shared_ptr<const prover::Srs> srs = state().to_prepare;
   state().stage = Stage::bases;
-  const Outcome failure = use_backend(lock, [&] {
+  const MaybeError failure = use_backend(lock, [&] {
     if (resident_srs_ != srs->id) backend_.prepare(*srs);
   });
   resident_srs_ = failure ? 0 : srs->id;
@@ -96,49 +112,50 @@ void Lane::prepare(Lock& lock) {
   });
 }
 
-const prover::Partition* Lane::hold(Dispatcher::Assignment assignment) {
-  auto [job, offer] = std::move(board_.offers.extract(assignment.lease).mapped());
+const prover::Partition* LaneThread::hold(Dispatcher::Assignment assignment) {
+  auto [job, offer] = std::move(queue_.offers.extract(assignment.lease).mapped());
   prover::Partition* partition = offer.partition.get();
   partition->ends_batch = assignment.ends_batch;
   held_[partition] = {assignment.lease, job, std::move(offer.partition)};
   return partition;
 }
 
-const prover::Partition* Lane::next() {
+const prover::Partition* LaneThread::next() {
   if (first_ != nullptr) return std::exchange(first_, nullptr);
-  const Lock lock(board_.mutex);
-  if (board_.stopping || state().to_forget) return nullptr;
-  const auto assignment = board_.dispatcher.next(index_);
+  const Lock lock(queue_.mutex);
+  if (queue_.stopping || state().to_forget) return nullptr;
+  const auto assignment = queue_.dispatcher.next(index_);
   return assignment ? hold(*assignment) : nullptr;
 }
 
-bool Lane::checkpoint() {
+bool LaneThread::checkpoint() {
   using enum Dispatcher::Advice;
-  Lock lock(board_.mutex);
+  Lock lock(queue_.mutex);
   ++state().steps;
-  const auto advice = [this] { return board_.stopping ? yield : board_.dispatcher.advise(index_); };
+  const auto advice = [this] { return queue_.stopping ? yield : queue_.dispatcher.advise(index_); };
   if (advice() == pause) {
     loop_.post([&listener = listener_] { listener.preempted(); });
     announce(in_phase_, Stage::paused);
     state().in_backend = false;
-    board_.changed.wait(lock, [&] { return advice() != pause; });
+    queue_.changed.wait(lock, [&] { return advice() != pause; });
     state().in_backend = true;
     announce(in_phase_, state().stage);
   }
   if (advice() != yield) return true;
-  if (!std::exchange(yielded_, true) && board_.dispatcher.outranked(index_)) {
+  if (!std::exchange(yielded_, true) && queue_.dispatcher.outranked(index_)) {
     loop_.post([&listener = listener_] { listener.preempted(); });
   }
   return false;
 }
 
-void Lane::announce(const std::vector<LeaseId>& leases, Stage stage) {
+void LaneThread::announce(const std::vector<LeaseId>& leases, Stage stage) {
   loop_.post([&listener = listener_, leases, stage, lane = index_, at = ipc::monotonic_ns()] {
     for (const LeaseId lease : leases) listener.entered(lease, stage, lane, at);
   });
 }
 
-void Lane::entered(prover::Phase phase, std::span<const prover::Partition* const> partitions) {
+void LaneThread::entered(prover::Phase phase,
+                         std::span<const prover::Partition* const> partitions) {
   std::vector<LeaseId> leases;
   JobId job = 0;
   const auto add = [&](const Held& held) {
@@ -154,29 +171,29 @@ void Lane::entered(prover::Phase phase, std::span<const prover::Partition* const
   if (!in_phase_.empty()) announce(in_phase_, Stage::queue);
   in_phase_ = std::move(leases);
 
-  const Lock lock(board_.mutex);
+  const Lock lock(queue_.mutex);
   ++state().steps;
   state().stage = stage_of(phase);
   state().job = job;
 }
 
-LeaseId Lane::let_go(const prover::Partition& partition) {
+LeaseId LaneThread::let_go(const prover::Partition& partition) {
   const LeaseId lease = held_.at(&partition).lease;
   held_.erase(&partition);
   std::erase(in_phase_, lease);
-  const Lock lock(board_.mutex);
+  const Lock lock(queue_.mutex);
   ++state().steps;
-  board_.dispatcher.reported(index_, lease);
+  queue_.dispatcher.reported(index_, lease);
   return lease;
 }
 
-void Lane::finished(const prover::Partition& partition, const prover::QuerySums& sums) {
+void LaneThread::finished(const prover::Partition& partition, const prover::QuerySums& sums) {
   loop_.post([&listener = listener_, lease = let_go(partition), origin = origin_, sums] {
     listener.finished(lease, origin, sums);
   });
 }
 
-void Lane::failed(const prover::Partition& partition, const Error& error) {
+void LaneThread::failed(const prover::Partition& partition, const Error& error) {
   loop_.post([&listener = listener_, lease = let_go(partition), origin = origin_, error] {
     listener.failed(lease, origin, error);
   });

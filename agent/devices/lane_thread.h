@@ -1,9 +1,10 @@
 // One back end and the thread that feeds it.
 //
-// A lane takes its next partition straight from the board, so the device never waits for the loop.
+// A lane takes its next partition straight from the queue, so the device never waits for the loop.
 // Whatever it has to say is posted to the loop.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -58,13 +59,14 @@ class BusyClock {
 };
 
 /// All that the loop and the lanes share. `mutex` guards the rest, and is only held for moments.
-struct Board {
+struct SharedQueue {
   struct Offer {
     std::shared_ptr<prover::Partition> partition;
     std::shared_ptr<const prover::Srs> srs;
   };
   struct LaneState {
     std::size_t worker = 0;
+    Nanoseconds idle_time = kNever;  ///< After which it gives its device memory back.
     std::shared_ptr<const prover::Srs> to_prepare;  ///< When there is nothing to prove.
     bool to_forget = false;
     std::uint64_t generation = 0;
@@ -74,7 +76,7 @@ struct Board {
     JobId job = 0;
   };
 
-  explicit Board(std::uint32_t batch_segments) : dispatcher(batch_segments) {}
+  explicit SharedQueue(std::uint32_t batch_segments) : dispatcher(batch_segments) {}
 
   std::mutex mutex;
   std::condition_variable changed;
@@ -85,14 +87,16 @@ struct Board {
   bool stopping = false;
 };
 
-class Lane final : private prover::Feed {
+class LaneThread final : private prover::Feed {
  public:
-  Lane(LaneIndex index, prover::Backend& backend, Board& board, Loop& loop, LaneListener& listener);
-  /// Set the board's `stopping` first.
-  ~Lane() override { thread_.join(); }
+  LaneThread(LaneIndex index, prover::Backend& backend, SharedQueue& queue, Loop& loop,
+             LaneListener& listener);
+  /// Set the queue's `stopping` first.
+  ~LaneThread() override { thread_.join(); }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using Clock = std::chrono::steady_clock;
   struct Held {
     LeaseId lease;
     JobId job;
@@ -102,11 +106,12 @@ class Lane final : private prover::Feed {
   void serve();
   void prove(Lock& lock, Dispatcher::Assignment first);
   void prepare(Lock& lock);
-  Outcome use_backend(Lock& lock, const Action& use);
+  void release(Lock& lock);
+  MaybeError use_backend(Lock& lock, const Action& use);
   const prover::Partition* hold(Dispatcher::Assignment assignment);
   LeaseId let_go(const prover::Partition& partition);
   void announce(const std::vector<LeaseId>& leases, Stage stage);
-  Board::LaneState& state() { return board_.lanes[index_]; }
+  SharedQueue::LaneState& state() { return queue_.lanes[index_]; }
 
   const prover::Partition* next() override;
   bool checkpoint() override;
@@ -116,12 +121,13 @@ class Lane final : private prover::Feed {
 
   LaneIndex index_;
   prover::Backend& backend_;
-  Board& board_;
+  SharedQueue& queue_;
   Loop& loop_;
   LaneListener& listener_;
 
   // The lane's thread alone uses these.
   std::uint64_t resident_srs_ = 0;
+  std::optional<Clock::time_point> release_at_;
   Origin origin_;
   const prover::Partition* first_ = nullptr;
   std::map<const prover::Partition*, Held> held_;

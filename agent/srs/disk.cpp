@@ -1,0 +1,57 @@
+#include "agent/srs/disk.h"
+
+#include "agent/srs/files.h"
+
+namespace sealant::agent {
+namespace {
+
+/// Each class loads one file at a time.
+constexpr unsigned kClasses = 3;
+
+}  // namespace
+
+SrsDisk::SrsDisk(Context& context)
+    : context_(context),
+      digests_(context),
+      loaders_(context.loop, "srs load", kClasses, ThreadPool::Reserve::none),
+      unloader_(context.loop, "srs unload", 1, ThreadPool::Reserve::none) {}
+
+void SrsDisk::load(const SrsFile& source, Priority priority,
+                   std::function<void(std::uint64_t)> progress, Loaded done) {
+  const auto report = [this, progress = std::move(progress), bytes = source.sizes.bytes()](
+                          std::uint64_t read, std::uint64_t all) {
+    progress(read >= all ? bytes : std::min(read, bytes));
+    return !stopping_;
+  };
+  const prover::LoadOptions options{context_.config.io_uring == "require", report};
+  const auto srs = std::make_shared<std::shared_ptr<const prover::Srs>>();
+  const auto read = [=, this] {
+    const auto require_unchanged = [&] {
+      if (!was_rewritten(*source.file)) return;
+      throw Error(Code::srs_corrupt, source.name +
+                                         " was written to while the agent had it open: try again "
+                                         "when the download or the copy is complete");
+    };
+    require_unchanged();  // Else its size may not be the one that the budget allowed for.
+    auto loaded =
+        prover::load_srs(source.file->fd(), source.file_name, *context_.platform, options);
+    require_unchanged();
+    *srs = std::move(loaded);
+  };
+  loaders_.run(priority, read, [srs, done = std::move(done)](const MaybeError& failure) {
+    done(failure, std::move(*srs));
+  });
+}
+
+void SrsDisk::unload(std::shared_ptr<const prover::Srs> srs, Action done) {
+  // Unpinning takes seconds, so this thread waits to be the last owner: a lane must not be.
+  const auto free = [this, last = std::make_shared<decltype(srs)>(std::move(srs))] {
+    while (last->use_count() > 1 && !stopping_) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    last->reset();
+  };
+  unloader_.run(Priority::bulk, free, [done = std::move(done)](const MaybeError&) { done(); });
+}
+
+}  // namespace sealant::agent

@@ -1,0 +1,121 @@
+#include "agent/startup.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "agent/runtime_folder.h"
+#include "agent/srs/digests.h"
+#include "agent/srs/files.h"
+#include "agent/system/host.h"
+#include "cuda/platform.h"
+#include "ipc/metrics/metrics.h"
+#include "ipc/runtime_dir.h"
+#include "ipc/text.h"
+
+namespace sealant::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+void choose_platform(StartPlan& plan, const Config& config) {
+  if (config.backend != "cpu") {
+    try {
+      plan.platform = cuda::make_platform(config.gpu_headroom);
+    } catch (const Error& error) {
+      if (config.backend == "cuda") throw;
+      plan.cpu_reason = error.what();
+    }
+  }
+  if (!plan.platform) plan.platform = prover::make_cpu_platform();
+}
+
+/// Throws unless this user can write to `path`, or make it. Makes nothing.
+void require_writable(const std::string& key, const std::string& path, bool is_folder) {
+  if (path.empty()) return;
+  std::error_code ignored;
+  fs::path nearest = fs::absolute(path);
+  for (; !exists(nearest, ignored) && nearest.has_relative_path(); is_folder = true) {
+    nearest = nearest.parent_path();
+  }
+  int number = is_folder ? ENOTDIR : EISDIR;
+  if (is_directory(nearest, ignored) == is_folder) {
+    number = eaccess(nearest.c_str(), W_OK) == 0 ? 0 : errno;
+  }
+  // eaccess() lets root write anywhere, also in /proc and /sys.
+  if (number == 0 && is_folder && space(nearest, ignored).capacity == 0 &&
+      (status(nearest, ignored).permissions() & fs::perms::owner_write) == fs::perms::none) {
+    number = EACCES;
+  }
+  if (number == 0) return;
+  throw Error(Code::bad_argument,
+              ipc::system_error(text("{}: cannot write {}", key, path), number).what());
+}
+
+std::optional<ipc::queue::Snapshot> running_agent(const Config& config) {
+  using enum ipc::queue::State;
+  std::optional<ipc::queue::Snapshot> found;
+  attempt([&] {
+    auto report = ipc::queue::read(ipc::queue_path(ipc::find_runtime_dir(config.runtime_dir)));
+    if (report.state == running || report.state == hung) found = std::move(report.snapshot);
+  });
+  return found;
+}
+
+void count_as_free(HostFacts& facts, const ipc::queue::Memory& held) {
+  const std::uint64_t huge = held.huge_pages ? held.pool_bytes : 0;
+  const std::uint64_t small = held.resident_bytes - std::min(held.resident_bytes, huge);
+  facts.available_bytes += small;
+  if (facts.cgroup_bytes) *facts.cgroup_bytes += small;
+  facts.free_2mib_pages += huge / (2 * kMiB);
+  if (held.segment_bytes % kGiB == 0) facts.free_1gib_pages += huge / kGiB;
+}
+
+void require_readable(const std::string& key, const Action& read) {
+  if (const MaybeError failure = attempt(read)) {
+    throw Error(Code::bad_argument, text("{}: {}", key, failure->what()));
+  }
+}
+
+}  // namespace
+
+StartPlan plan_start(const Config& config, const HostFacts& facts) {
+  StartPlan plan{plan_host(config, facts)};
+  plan.descriptors = plan_descriptors(raise_limits(), plan.host);
+  choose_platform(plan, config);
+  plan.workers = plan_workers(config, plan.platform->devices());
+  return plan;
+}
+
+std::string check_start(const Config& config) {
+  require_writable("log_file", config.log_file, false);
+  require_writable("runtime_dir", config.runtime_dir, true);
+  find_socket_group(config.socket_group);
+
+  HostFacts facts = read_host_facts();
+  const std::optional<ipc::queue::Snapshot> running = running_agent(config);
+  if (running) count_as_free(facts, running->memory);
+  if (const std::string& address = config.metrics_listen; !address.empty()) {
+    static_cast<void>(ipc::metrics::listen_address(address));
+    if (!running) const ipc::metrics::Endpoint port_is_free(address, "");
+  }
+  const StartPlan plan = plan_start(config, facts);
+
+  require_readable("manifest", [&] { read_configured_manifest(config); });
+  for (const std::string& name : config.preload) {
+    require_readable("preload", [&] { open_configured(config.params_dir, name); });
+  }
+
+  const HostPlan& host = plan.host;
+  std::string report = describe(config);
+  report +=
+      text("\n# On this machine now: a host budget of {}, and a pool of {} x {} in {} pages.\n",
+           format_bytes(host.budget_bytes), host.segments, format_bytes(host.segment_bytes),
+           host.huge_page_bytes != 0 ? "huge" : "small");
+  for (const WorkerPlan& worker : plan.workers) {
+    if (!worker.note.empty()) report += text("# {}.\n", worker.note);
+  }
+  return report;
+}
+
+}  // namespace sealant::agent

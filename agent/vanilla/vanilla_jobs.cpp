@@ -1,0 +1,84 @@
+#include "agent/vanilla/vanilla_jobs.h"
+
+#include <algorithm>
+
+#include "agent/limits.h"
+#include "ipc/sealed_file.h"
+#include "ipc/text.h"
+
+namespace sealant::agent {
+
+filecoin::ProofType VanillaJobs::check(const ipc::OpenVanillaJob& request, const ipc::Fd& file) {
+  const filecoin::ProofType type = filecoin::checked_type(request.statement);
+  if (const std::uint64_t bytes = ipc::sealed_file_size(file.get());
+      bytes > filecoin::kMaxVanillaBytes) {
+    throw Error(Code::limit_exceeded,
+                text("the vanilla proofs have {} bytes and the limit is {}: send one proof's, "
+                     "and split a WindowPoSt by its partitions",
+                     bytes, format_bytes(filecoin::kMaxVanillaBytes)));
+  }
+  return type;
+}
+
+void VanillaJobs::open(NewJob job, const ipc::OpenVanillaJob& request, ipc::Fd file) {
+  const filecoin::Statement& statement = request.statement;
+  const filecoin::ProofType type = check(request, file);
+  job.priority = priority_of(statement.kind);
+  const std::size_t of_class = std::ranges::count_if(
+      sources_, [&](const auto& each) { return each.first.priority == job.priority; });
+  if (of_class >= tools_.context.descriptors.vanilla_jobs) {
+    throw Error(Code::limit_exceeded,
+                text("the agent's descriptor limit allows {} vanilla jobs of a class: raise "
+                     "LimitNOFILE",
+                     of_class));
+  }
+
+  const std::uint64_t bytes = ipc::sealed_file_size(file.get());
+  const auto source = std::make_shared<VanillaSource>(tools_, request, std::move(file), bytes);
+  const auto partitions = static_cast<std::uint32_t>(type.partitions());
+  job.expected_partitions = partitions;
+  job.deadline_ms = request.deadline_ms;
+  job.source = source;
+  job.subject = {type, std::nullopt, statement.sector};
+  if (statement.prover_id) job.subject.miner = filecoin::miner_of(*statement.prover_id);
+  job.vanilla_bytes = source->peak_bytes();
+
+  Jobs& jobs = tools_.jobs;
+  const Job& opened = *jobs.find(jobs.open(std::move(job)));
+  source->job_opened(opened);
+  sources_.emplace(opened.rank, source);
+  jobs.set_reading(opened.id(), true);
+  // Only its proofs say how many sectors, and so partitions, a WindowPoSt has.
+  if (statement.kind != filecoin::Kind::window) jobs.begin(opened.id(), partitions, request.proved);
+}
+
+void VanillaJobs::prepare(const filecoin::Circuit& circuit) {
+  const auto run_once = [circuit, segment_bytes = tools_.context.host.segment_bytes] {
+    static_cast<void>(filecoin::extents_of(circuit, segment_bytes));
+  };
+  tools_.readers.run(Priority::bulk, run_once, [](const MaybeError&) {});
+}
+
+void VanillaJobs::advance() {
+  std::erase_if(sources_, [](const auto& each) { return each.second->finished(); });
+  std::vector<VanillaSource*> planned;
+  std::vector<CacheEntry> summaries;
+  std::map<Priority, std::size_t> wanted;
+  for (const auto& [rank, source] : sources_) {
+    const CacheEntry summary = source->summary();
+    const bool far_back = summary.demand && ++wanted[rank.priority] > limits::kVanillaJobsRead;
+    if (far_back && summary.state == SrsState::absent) continue;
+    planned.push_back(source.get());
+    summaries.push_back(summary);
+  }
+  const std::vector<CacheStep> steps = cache_.plan(pool_.bytes(), summaries);
+  for (std::size_t i = 0; i < planned.size(); ++i) planned[i]->follow(steps[i]);
+}
+
+std::uint64_t VanillaJobs::bytes() const {
+  std::uint64_t sum = 0;
+  for (const auto& [rank, source] : sources_) sum += source->held_bytes();
+  return sum;
+}
+
+}  // namespace sealant::agent

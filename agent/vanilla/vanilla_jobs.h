@@ -1,0 +1,36 @@
+// The jobs whose witnesses the agent makes from vanilla proofs, and their share of host memory.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "agent/vanilla/vanilla_source.h"
+
+namespace sealant::agent {
+
+class VanillaJobs {
+ public:
+  VanillaJobs(Context& context, Jobs& jobs, PinnedSegments& segments, Pool& pool, SrsCache& cache)
+      : pool_(pool), cache_(cache), tools_{context, jobs, segments} {}
+
+  /// Throws the refusal of a request that is wrong whatever its parameters are.
+  static filecoin::ProofType check(const ipc::OpenVanillaJob& request, const ipc::Fd& file);
+
+  /// Opens `job`, of which it needs the client, the SRS and the observer. Throws the refusal.
+  void open(NewJob job, const ipc::OpenVanillaJob& request, ipc::Fd file);
+  /// Does in the background what the circuit's first job would have to.
+  void prepare(const filecoin::Circuit& circuit);
+
+  /// Has the cache plan the host's memory for SRS and vanilla proofs together, and then reads,
+  /// drops and asks for leases. Call after each round of events.
+  void advance();
+  [[nodiscard]] std::uint64_t bytes() const;
+
+ private:
+  Pool& pool_;
+  SrsCache& cache_;
+  std::map<Rank, std::shared_ptr<VanillaSource>> sources_;
+  VanillaTools tools_;
+};
+
+}  // namespace sealant::agent

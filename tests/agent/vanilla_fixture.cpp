@@ -1,0 +1,73 @@
+#include "tests/agent/vanilla_fixture.h"
+
+#include <bit>
+
+#include "io/file.h"
+#include "ipc/sealed_file.h"
+#include "prover/filecoin/testing/test_parameters.h"
+#include "prover/filecoin/vanilla/check.h"
+
+namespace sealant::test {
+namespace {
+
+filecoin::Circuit circuit_of(Kind kind) { return {kind, filecoin::kSectorSizes.data()}; }
+
+}  // namespace
+
+std::filesystem::path test_parameters(Kind kind) {
+  const char* chosen = std::getenv("SEALANT_TEST_PARAMS");
+  const std::filesystem::path folder =
+      chosen != nullptr
+          ? chosen
+          : std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../test-params";
+  const bool large = kind == Kind::porep || kind == Kind::snap;
+  if (large && chosen == nullptr && backend() == "cpu") {
+    SKIP("it takes minutes on a CPU: set SEALANT_TEST_PARAMS to a folder for its parameters");
+  }
+  return absolute(
+      filecoin::write_test_parameters(circuit_of(kind), *prover::make_cpu_platform(), folder));
+}
+
+VanillaFixture::VanillaFixture(Kind kind, const filecoin::Fabrication& options)
+    : type(filecoin::proof_type(circuit_of(kind))), made(filecoin::fabricate(type, options)) {}
+
+void VanillaFixture::install(const Agent& agent) const {
+  create_symlink(test_parameters(type.circuit.kind), agent.file(type.circuit.file_name()));
+}
+
+std::string VanillaFixture::bytes() const {
+  const std::vector<std::byte> proofs = made.encoded().proofs;
+  return {reinterpret_cast<const char*>(proofs.data()), proofs.size()};
+}
+
+ipc::VanillaJob VanillaFixture::job() const { return job(bytes()); }
+
+ipc::VanillaJob VanillaFixture::job(std::string_view proofs) const {
+  return {.statement = made.statement,
+          .proofs = std::make_shared<ipc::Fd>(ipc::make_sealed_file({&proofs, 1})),
+          .r = std::bit_cast<witness::Scalar>(prover::from_integer(2)),
+          .s = std::bit_cast<witness::Scalar>(prover::from_integer(3))};
+}
+
+void VanillaFixture::check(const ipc::Outcome& outcome) const {
+  const io::File file(test_parameters(type.circuit.kind));
+  const prover::VerifyingKey key = prover::load_verifying_key(file.fd(), file.label());
+  const filecoin::PublicInputs inputs = filecoin::check(type, made.statement, made.proofs, {});
+  REQUIRE(outcome.proofs.size() == inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<prover::Proof> proof = prover::decompress(outcome.proofs[i].compressed);
+    REQUIRE(proof);
+    CHECK(prover::verify(key, *proof, std::span(inputs[i]).subspan(1)));
+  }
+}
+
+std::future<ipc::Outcome> prove_async(const Agent& agent, const ipc::VanillaJob& job) {
+  return std::async(std::launch::async, [&agent, job] {
+    const Nanoseconds end = ipc::monotonic_ns() + (3600 * kSecond);
+    return agent.client("vanilla").prove_vanilla(job, [end](const ipc::JobProgress&) {
+      if (ipc::monotonic_ns() > end) throw std::runtime_error("the agent did not answer in time");
+    });
+  });
+}
+
+}  // namespace sealant::test
