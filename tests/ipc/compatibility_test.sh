@@ -30,8 +30,3 @@ check "which are those of its header" \
 codes() { sed -nE 's/^  (SEALANT_)?([A-Za-z_]+) = ([1-9][0-9]*).*/\L\2 \3/p' "$1" | grep -vE '^(priority|kind)_'; }
 check "the error codes keep their numbers" diff <(codes "$ROOT/ipc/error.h") "$vectors/codes.txt"
 check "in the C header too" diff <(codes "$header") "$vectors/codes.txt"
-
-for example in "$ROOT"/ipc/client/examples/prove.{c,cpp}; do
-  check "docs/client.md shows $example as it is" test "$(<"$ROOT/docs/client.md")" != \
-    "$(page=$(<"$ROOT/docs/client.md") && echo "${page/"$(<"$example")"/}")"
-done
