@@ -11,20 +11,40 @@ use std::{
 };
 
 use crate::{
-    control::{Connection, Request},
+    control::{Connection, Request, TimeLimit},
     job::Job,
+    timings::Stopwatch,
+    vanilla::VanillaRun,
     witness::Witness,
-    Code, Config, Error, Partition, Proved, Result, Srs,
+    Code, Config, Error, Partition, Proved, Result, Srs, VanillaJob,
 };
 
 /// A job that has seen this many agents go, with no proof in between, may be what ends them.
 const MAX_FRUITLESS_LOSSES: u32 = 20;
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    /// Agents that have taken the job.
+    pub openings: usize,
+    pub proofs: usize,
+}
+
+/// A job that a new agent can take up where the last one left it.
+pub(crate) trait Resumable {
+    fn progress(&self) -> Progress;
+    fn is_complete(&self) -> bool;
+    fn stopwatch(&mut self) -> &mut Stopwatch;
+    /// Has this agent prove all that is still unproved.
+    fn run(&mut self, connection: Connection) -> Result<()>;
+    fn finish(self) -> Proved;
+}
+
 /// Reaches the agent. Each call has its own connection, so threads may share a client.
 ///
-/// With no agent running, the first call fails at once. Once a call has reached one, calls wait up
-/// to [`Config::reconnect_timeout`] for it to return, and go on from where they were.
+/// With no agent running, the first call waits for [`Config::connect_timeout`], by default not at
+/// all. Once a call has reached one, calls wait up to [`Config::reconnect_timeout`] for it to
+/// return, and go on from where they were.
 #[derive(Clone, Debug)]
 pub struct Client {
     config: Config,
@@ -67,7 +87,8 @@ impl Client {
 
     /// Has the agent drop `srs` from memory as soon as no job uses it.
     pub fn evict(&self, srs: &Srs) -> Result<()> {
-        Connection::open(&self.config)?.call(&Request::Evict { srs })
+        Connection::open(&self.config, TimeLimit::start(&self.config))?
+            .call(&Request::Evict { srs })
     }
 
     /// Proves partitions of one circuit. Each is packed while the earlier ones are proved.
@@ -88,11 +109,20 @@ impl Client {
         count: usize,
         partitions: impl IntoIterator<Item = Result<(usize, Partition<W>)>>,
     ) -> Result<Proved> {
-        let mut job = Job::new(&self.config, srs, count, partitions.into_iter());
+        self.complete(Job::new(&self.config, srs, count, partitions.into_iter()))
+    }
+
+    /// Makes a Filecoin proof from its vanilla proofs. The job's class comes from its type.
+    pub fn prove_vanilla(&self, job: &VanillaJob) -> Result<Proved> {
+        self.complete(VanillaRun::new(&self.config, job))
+    }
+
+    fn complete(&self, mut job: impl Resumable) -> Result<Proved> {
+        let limit = TimeLimit::start(&self.config);
         let mut outage = Outage::default();
         while !job.is_complete() {
             let before = job.progress();
-            let Err(error) = self.connect().and_then(|connection| job.run(connection)) else {
+            let Err(error) = self.connect(limit).and_then(|connection| job.run(connection)) else {
                 break;
             };
             let after = job.progress();
@@ -102,18 +132,20 @@ impl Client {
             if after.openings > before.openings {
                 outage = Outage { since: None, losses: outage.losses + 1 };
             }
-            self.wait_out(&mut outage, error)?;
-            job.stopwatch.lap("reconnect");
+            self.wait_out(&mut outage, limit, error)?;
+            job.stopwatch().lap(if after.openings == 0 { "connect" } else { "reconnect" });
         }
         let proved = job.finish();
         if self.config.print_timings {
-            eprint!("{}", proved.timings);
+            // In one write, since Curio drops the pieces of a line.
+            let lines = proved.timings.to_string();
+            eprint!("{lines}");
         }
         Ok(proved)
     }
 
-    fn connect(&self) -> Result<Connection> {
-        let connection = Connection::open(&self.config);
+    fn connect(&self, limit: TimeLimit) -> Result<Connection> {
+        let connection = Connection::open(&self.config, limit);
         if connection.as_ref().map_or_else(|error| error.code() == Code::CONNECTION_LOST, |_| true)
         {
             self.has_met_agent.store(true, Ordering::Relaxed);
@@ -122,26 +154,34 @@ impl Client {
     }
 
     fn call(&self, request: &Request) -> Result<()> {
+        let limit = TimeLimit::start(&self.config);
         let mut outage = Outage::default();
-        while let Err(error) = self.connect().and_then(|mut connection| connection.call(request)) {
-            self.wait_out(&mut outage, error)?;
+        while let Err(error) = self.connect(limit).and_then(|mut agent| agent.call(request)) {
+            self.wait_out(&mut outage, limit, error)?;
         }
         Ok(())
     }
 
     /// Pauses if a new agent could cure `error` and there is time left. Otherwise returns it.
-    fn wait_out(&self, outage: &mut Outage, error: Error) -> Result<()> {
+    fn wait_out(&self, outage: &mut Outage, limit: TimeLimit, error: Error) -> Result<()> {
         let curable = [Code::NO_AGENT, Code::CONNECTION_LOST, Code::DRAINING, Code::DEVICE_LOST];
+        let has_met_agent = self.has_met_agent.load(Ordering::Relaxed);
+        let (timeout, setting) = if has_met_agent {
+            (self.config.reconnect_timeout, "SEALANT_RECONNECT_TIMEOUT")
+        } else {
+            (self.config.connect_timeout, "SEALANT_CONNECT_TIMEOUT")
+        };
         let is_curable = curable.contains(&error.code()) && !error.is_final;
-        if !is_curable || !self.has_met_agent.load(Ordering::Relaxed) {
+        if !is_curable || (!has_met_agent && timeout.is_zero()) {
             return Err(error);
         }
-        let timeout = self.config.reconnect_timeout;
         let cause = error.message();
         let message = if outage.losses >= MAX_FRUITLESS_LOSSES {
             format!("{cause}; this job has lost its agent {} times: read its log", outage.losses)
         } else if outage.since.get_or_insert_with(Instant::now).elapsed() >= timeout {
-            format!("{cause}; waited {timeout:?} for it (SEALANT_RECONNECT_TIMEOUT)")
+            format!("{cause}; waited {timeout:?} for it ({setting})")
+        } else if let Err(late) = limit.check() {
+            format!("{cause}; {}", late.message())
         } else {
             thread::sleep(RETRY_INTERVAL);
             return Ok(());

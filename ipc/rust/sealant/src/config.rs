@@ -1,6 +1,11 @@
 //! A client's settings, and the variables that set them.
 
-use std::{env, num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{
+    env,
+    num::NonZeroUsize,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use crate::{parallel, Code, Error, Priority, Result};
 
@@ -16,6 +21,11 @@ pub struct Config {
     pub priority: Priority,
     /// When a job is due, from the start of its call.
     pub deadline: Option<Duration>,
+    /// When a call that has no result yet ends with an error, from its start.
+    pub time_limit: Option<Duration>,
+    /// How long to wait for an agent that this client has never reached
+    /// (`SEALANT_CONNECT_TIMEOUT`).
+    pub connect_timeout: Duration,
     /// How long to wait for an agent that was there and has gone (`SEALANT_RECONNECT_TIMEOUT`).
     pub reconnect_timeout: Duration,
     /// Threads that pack a witness (`SEALANT_PACK_THREADS`). By default one per core.
@@ -32,6 +42,8 @@ impl Default for Config {
             name: program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             priority: Priority::Infer,
             deadline: None,
+            time_limit: None,
+            connect_timeout: Duration::ZERO,
             reconnect_timeout: Duration::from_secs(60),
             pack_threads: parallel::cores(),
             print_timings: false,
@@ -42,20 +54,34 @@ impl Default for Config {
 impl Config {
     /// The defaults, overridden by the `SEALANT_*` variables that are set and not empty.
     pub fn from_env() -> Result<Self> {
-        let default = Self::default();
+        Self::default().with_env()
+    }
+
+    /// These settings, overridden by the `SEALANT_*` variables that are set and not empty.
+    pub fn with_env(self) -> Result<Self> {
         let folder = env::var_os("SEALANT_RUNTIME_DIR").filter(|folder| !folder.is_empty());
         let classes = "auto, bulk, window_post or winning_post";
         let times = "a time such as 500ms, 90s or 5m";
         Ok(Self {
-            runtime_dir: folder.map(PathBuf::from),
-            name: variable("SEALANT_CLIENT_NAME", "text", parse)?.unwrap_or(default.name),
-            priority: variable("SEALANT_PRIORITY", classes, parse)?.unwrap_or(default.priority),
-            deadline: None,
+            runtime_dir: folder.map(PathBuf::from).or(self.runtime_dir),
+            name: variable("SEALANT_CLIENT_NAME", "text", parse)?.unwrap_or(self.name),
+            priority: variable("SEALANT_PRIORITY", classes, parse)?.unwrap_or(self.priority),
+            connect_timeout: variable("SEALANT_CONNECT_TIMEOUT", times, parse_duration)?
+                .unwrap_or(self.connect_timeout),
             reconnect_timeout: variable("SEALANT_RECONNECT_TIMEOUT", times, parse_duration)?
-                .unwrap_or(default.reconnect_timeout),
+                .unwrap_or(self.reconnect_timeout),
             pack_threads: variable("SEALANT_PACK_THREADS", "a number from 1 up", parse)?
-                .unwrap_or(default.pack_threads),
-            print_timings: variable("SEALANT_TIMINGS", "1 or 0", parse_switch)?.unwrap_or(false),
+                .unwrap_or(self.pack_threads),
+            print_timings: variable("SEALANT_TIMINGS", "1 or 0", parse_switch)?
+                .unwrap_or(self.print_timings),
+            ..self
+        })
+    }
+
+    /// What is left of the deadline. Zero means none, so one that has passed is one millisecond.
+    pub(crate) fn deadline_ms(&self, started: Instant) -> u64 {
+        self.deadline.map_or(0, |deadline| {
+            deadline.saturating_sub(started.elapsed()).as_millis().clamp(1, u64::MAX.into()) as u64
         })
     }
 }
@@ -83,16 +109,30 @@ fn parse_switch(text: &str) -> Option<bool> {
     }
 }
 
+/// Seconds, or numbers with units that add up, as in `1m30s`.
 fn parse_duration(text: &str) -> Option<Duration> {
-    let number = text.trim_end_matches(|character: char| character.is_ascii_alphabetic());
-    let unit_seconds = match text[number.len()..].to_ascii_lowercase().as_str() {
-        "ms" => 0.001,
-        "" | "s" => 1.0,
-        "m" | "min" => 60.0,
-        "h" => 3600.0,
-        _ => return None,
-    };
-    Duration::try_from_secs_f64(number.trim().parse::<f64>().ok()? * unit_seconds).ok()
+    let text = text.to_ascii_lowercase().replace(char::is_whitespace, "");
+    let is_letter = |character: char| character.is_ascii_alphabetic();
+    if !text.contains(is_letter) {
+        return Duration::try_from_secs_f64(text.parse().ok()?).ok();
+    }
+    let (mut rest, mut total) = (text.as_str(), Duration::ZERO);
+    while !rest.is_empty() {
+        let (number, tail) = rest.split_at(rest.find(is_letter)?);
+        rest = tail.trim_start_matches(is_letter);
+        let unit_seconds = match &tail[..tail.len() - rest.len()] {
+            "ns" => 1e-9,
+            "us" => 1e-6,
+            "ms" => 0.001,
+            "s" | "sec" => 1.0,
+            "m" | "min" => 60.0,
+            "h" => 3600.0,
+            _ => return None,
+        };
+        let seconds = number.parse::<f64>().ok()? * unit_seconds;
+        total = total.checked_add(Duration::try_from_secs_f64(seconds).ok()?)?;
+    }
+    Some(total)
 }
 
 #[cfg(test)]
@@ -101,10 +141,11 @@ mod tests {
 
     #[test]
     fn times_have_units() {
-        for (text, ms) in [("250ms", 250), ("90", 90_000), ("1.5 S", 1500), ("2m", 120_000)] {
+        let times = [("250ms", 250), ("90", 90_000), ("1.5 S", 1500), ("1h 1m30s", 3_690_000)];
+        for (text, ms) in times {
             assert_eq!(parse_duration(text), Some(Duration::from_millis(ms)), "{text}");
         }
-        for text in ["soon", "-1s", "5 days", "1e99h", "inf"] {
+        for text in ["soon", "-1s", "5 days", "1e99h", "inf", "1m30", "s", "1m-5s"] {
             assert_eq!(parse_duration(text), None, "{text}");
         }
     }

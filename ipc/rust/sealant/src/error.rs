@@ -52,6 +52,7 @@ codes! {
     FALLBACK_REFUSED = 24 "fallback_refused",
     MALFORMED_INPUT = 25 "malformed_input",
     IN_USE = 26 "in_use",
+    VANILLA_INVALID = 27 "vanilla_invalid",
 }
 
 impl fmt::Debug for Code {
@@ -65,6 +66,7 @@ impl fmt::Debug for Code {
 pub struct Error {
     code: Code,
     message: String,
+    pub(crate) faulty_sectors: Vec<u64>,
     /// The wait for the agent is already spent.
     pub(crate) is_final: bool,
 }
@@ -72,7 +74,8 @@ pub struct Error {
 impl Error {
     /// Control characters are escaped, so the message is safe in a log line or on a terminal.
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: printable(message.as_ref()), is_final: false }
+        let message = printable(message.as_ref());
+        Self { code, message, faulty_sectors: Vec::new(), is_final: false }
     }
 
     /// An error of the system, met while trying to do `action`.
@@ -93,6 +96,11 @@ impl Error {
     /// The text, without the code.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The sectors of a PoSt whose vanilla proofs do not hold.
+    pub fn faulty_sectors(&self) -> &[u64] {
+        &self.faulty_sectors
     }
 }
 
@@ -127,7 +135,7 @@ mod tests {
             .filter_map(|line| line.trim().split_once(',')?.0.split_once(" = "))
             .filter_map(|(name, number)| Some((name, Code(number.parse().ok()?))))
             .collect();
-        assert!(enumerators.len() >= 26);
+        assert!(enumerators.len() >= 27);
         for (name, code) in enumerators {
             assert_eq!(code.name(), name);
         }

@@ -3,6 +3,7 @@
 use std::{os::fd::OwnedFd, time::Instant};
 
 use crate::{
+    client::{Progress, Resumable},
     control::{Connection, Reply, Request},
     lease::{Lease, Segment},
     timings::Stopwatch,
@@ -46,13 +47,6 @@ enum Slot<W> {
     Proved(Box<Proof>),
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Progress {
-    /// Agents that have taken the job.
-    pub openings: usize,
-    pub proofs: usize,
-}
-
 /// What lasts across connections.
 pub(crate) struct Job<'a, W, I> {
     config: &'a Config,
@@ -62,7 +56,7 @@ pub(crate) struct Job<'a, W, I> {
     progress: Progress,
     started: Instant,
     agent_phases: Vec<Phase>,
-    pub stopwatch: Stopwatch,
+    stopwatch: Stopwatch,
 }
 
 /// The job as one agent knows it. It has only the partitions that were unproved when it opened.
@@ -87,69 +81,18 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
         }
     }
 
-    pub fn progress(&self) -> Progress {
-        self.progress
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.progress.proofs == self.slots.len()
-    }
-
-    /// Has this agent prove all that is still unproved.
-    pub fn run(&mut self, connection: Connection) -> Result<()> {
-        let mut attempt = self.open(connection)?;
-        self.stopwatch.lap("connect");
-
-        let is_held = |&index: &usize| matches!(self.slots[index], Slot::Unproved(_));
-        let held: Vec<_> = attempt.slots.iter().copied().filter(is_held).collect();
-        let awaited = attempt.slots.len() - held.len();
-        for index in held {
-            self.submit(&mut attempt, index)?;
-        }
-        for _ in 0..awaited {
-            let index = self.take_from_source()?;
-            self.stopwatch.lap("wait for witness");
-            self.submit(&mut attempt, index)?;
-        }
-
-        let last = self.receive(&mut attempt);
-        self.stopwatch.lap("wait for proofs");
-        match last {
-            Ok((Reply::JobResult { phases }, _)) if self.is_complete() => {
-                self.agent_phases = phases
-            }
-            Ok((other, _)) => return Err(other.out_of_turn()),
-            Err(_) if self.is_complete() => {}
-            Err(error) => return Err(error),
-        }
-        Ok(())
-    }
-
-    pub fn finish(self) -> Proved {
-        let proofs = self.slots.into_iter().filter_map(|slot| match slot {
-            Slot::Proved(proof) => Some(*proof),
-            _ => None,
-        });
-        let timings = Timings { client: self.stopwatch.phases, agent: self.agent_phases };
-        Proved { proofs: proofs.collect(), timings }
-    }
-
     fn open(&mut self, mut connection: Connection) -> Result<Attempt> {
         let priority = match self.config.priority {
             Priority::Infer => Priority::of_file(self.srs.name()),
             chosen => chosen,
         };
-        // Zero means no deadline, so one that has passed is sent as one millisecond.
-        let deadline_ms = self.config.deadline.map_or(0, |deadline| {
-            deadline.saturating_sub(self.started.elapsed()).as_millis().clamp(1, u64::MAX.into())
-                as u64
-        });
+        let deadline_ms = self.config.deadline_ms(self.started);
         let is_due = |&index: &usize| !matches!(self.slots[index], Slot::Proved(_));
         let slots: Vec<_> = (0..self.slots.len()).filter(is_due).collect();
         let partitions = u32::try_from(slots.len()).unwrap_or(u32::MAX);
         connection.send(&Request::OpenJob { srs: self.srs, partitions, priority, deadline_ms })?;
         match connection.receive()?.0 {
-            Reply::JobOpened { job_id } => {
+            Reply::JobOpened { job_id, .. } => {
                 self.progress.openings += 1;
                 Ok(Attempt { connection, job_id, slots })
             }
@@ -258,5 +201,57 @@ impl<'a, W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Job<'a, 
                 other => return Ok(other),
             }
         }
+    }
+}
+
+impl<W: Witness, I: Iterator<Item = Result<(usize, Partition<W>)>>> Resumable for Job<'_, W, I> {
+    fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    fn is_complete(&self) -> bool {
+        self.progress.proofs == self.slots.len()
+    }
+
+    fn stopwatch(&mut self) -> &mut Stopwatch {
+        &mut self.stopwatch
+    }
+
+    fn run(&mut self, connection: Connection) -> Result<()> {
+        let mut attempt = self.open(connection)?;
+        self.stopwatch.lap("connect");
+
+        let is_held = |&index: &usize| matches!(self.slots[index], Slot::Unproved(_));
+        let held: Vec<_> = attempt.slots.iter().copied().filter(is_held).collect();
+        let awaited = attempt.slots.len() - held.len();
+        for index in held {
+            self.submit(&mut attempt, index)?;
+        }
+        for _ in 0..awaited {
+            let index = self.take_from_source()?;
+            self.stopwatch.lap("wait for witness");
+            self.submit(&mut attempt, index)?;
+        }
+
+        let last = self.receive(&mut attempt);
+        self.stopwatch.lap("wait for proofs");
+        match last {
+            Ok((Reply::JobResult { phases }, _)) if self.is_complete() => {
+                self.agent_phases = phases
+            }
+            Ok((other, _)) => return Err(other.out_of_turn()),
+            Err(_) if self.is_complete() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Proved {
+        let proofs = self.slots.into_iter().filter_map(|slot| match slot {
+            Slot::Proved(proof) => Some(*proof),
+            _ => None,
+        });
+        let timings = Timings { client: self.stopwatch.phases, agent: self.agent_phases };
+        Proved { proofs: proofs.collect(), timings }
     }
 }

@@ -1,7 +1,8 @@
 //! Client for Sealant, a Groth16 prover service for BLS12-381.
 //!
-//! A witness is packed into shared memory that the agent lends; only small control messages cross
-//! the socket. Every proof that comes back has passed the pairing check.
+//! A witness is packed into shared memory that the agent lends, or the agent makes it from
+//! Filecoin's vanilla proofs ([`VanillaJob`]). Only small control messages cross the socket. Every
+//! proof that comes back has passed the pairing check.
 //!
 //! ```no_run
 //! use sealant::{witness::Vectors, Client, Partition};
@@ -30,6 +31,7 @@ mod srs;
 #[cfg(feature = "synthesis")]
 pub mod synthesis;
 mod timings;
+mod vanilla;
 pub mod witness;
 
 pub use client::Client;
@@ -39,3 +41,4 @@ pub use job::{Partition, Proof, Proved};
 pub use priority::Priority;
 pub use srs::Srs;
 pub use timings::{Phase, Timings};
+pub use vanilla::{Kind, Statement, VanillaJob, VanillaProofs};

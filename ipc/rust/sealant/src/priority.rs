@@ -18,23 +18,28 @@ pub enum Priority {
     WinningPost = 3,
 }
 
-/// How the circuit hash in a file name starts, for sectors of 2 KiB to 64 GiB.
-const WINNING_HASHES: [&str; 5] = ["3ea05428", "50c7368d", "7d739b8c", "559e581f", "b6209862"];
-const WINDOW_HASHES: [&str; 5] = ["0170db1f", "5294475d", "0cfb4f17", "0377ded6", "2627e400"];
+/// The table that the C++ side is built with. Its rows are `{Kind::window, "size", "hash", ...},`.
+const PARAMETER_FILES: &str = include_str!("parameter_files.inc");
+
+/// The circuit hashes that end the names of this kind's files.
+fn hashes(kind: &str) -> impl Iterator<Item = &'static str> + '_ {
+    let rows = PARAMETER_FILES.lines().filter_map(|line| line.strip_prefix("{Kind::"));
+    rows.filter_map(move |row| row.strip_prefix(kind)?.split('"').nth(3))
+}
 
 impl Priority {
     /// The class of the circuit that Filecoin keeps under this name; `Infer` for other names.
     pub fn of_file(name: &str) -> Self {
-        let hash = name.rsplit('-').next().unwrap_or_default();
-        let is_post = |hashes: [&str; 5]| {
+        let ending = name.rsplit('-').next().unwrap_or_default();
+        let is_post = |kind| {
             name.contains("proof-of-spacetime-fallback")
-                && hashes.iter().any(|start| hash.starts_with(start))
+                && hashes(kind).any(|hash| ending.starts_with(&hash[..8]))
         };
         if name.contains("stacked-proof-of-replication") || name.contains("empty-sector-update") {
             Self::Bulk
-        } else if is_post(WINNING_HASHES) {
+        } else if is_post("winning") {
             Self::WinningPost
-        } else if is_post(WINDOW_HASHES) {
+        } else if is_post("window") {
             Self::WindowPost
         } else {
             Self::Infer
@@ -65,6 +70,7 @@ mod tests {
 
     #[test]
     fn file_names_give_the_class() {
+        assert_eq!([hashes("window").count(), hashes("winning").count()], [5, 5]);
         let post = |hash| format!("v28-proof-of-spacetime-fallback-merkletree-8-8-0-{hash}.params");
         assert_eq!(Priority::of_file(&post("559e581f022bb4e4")), Priority::WinningPost);
         assert_eq!(Priority::of_file(&post("0377ded656c6f524")), Priority::WindowPost);

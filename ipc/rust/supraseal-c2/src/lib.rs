@@ -19,6 +19,9 @@ use std::path::PathBuf;
 pub use assignment::Assignment;
 use sealant::{Client, Code, Error, Partition, Result};
 
+/// What `sealant doctor --program` looks for. Live code refers to it, so no linker drops it.
+const MARKER: &str = concat!("SEALANT-LINKED:supraseal-c2:", env!("CARGO_PKG_VERSION"), ";");
+
 /// The error type, under the name that the published crate gives it.
 pub mod cuda {
     use std::fmt;
@@ -67,6 +70,7 @@ impl SRS {
     ///
     /// The agent keeps parameters for as long as it has room, whatever `_cache` says.
     pub fn try_new(srs_path: PathBuf, _cache: bool) -> Result<Self, cuda::Error> {
+        std::hint::black_box(MARKER);
         let client = Client::from_env()?;
         let srs = client.load(srs_path)?;
         Ok(Self(Some((client, srs))))
@@ -96,7 +100,7 @@ pub fn generate_groth16_proofs<S, PR>(
     proofs: &mut [PR],
     srs: &SRS,
 ) {
-    prove(provers, r_s, s_s, proofs, srs).unwrap_or_else(|error| panic!("{error}"));
+    prove(provers, r_s, s_s, proofs, srs).unwrap_or_else(|error| fail(&error));
 }
 
 /// Proves circuits that share their sizes and densities. This is the call of bellperson 0.26.
@@ -158,7 +162,12 @@ pub fn generate_groth16_proof<S, D, PR>(
         .try_for_each(|pointers| one_each(num_circuits, pointers.len(), "vectors of one kind"))
         .and_then(|()| (0..num_circuits).map(assignment).collect::<Result<Vec<_>>>())
         .and_then(|provers| prove(&provers, r_s, s_s, proofs, srs))
-        .unwrap_or_else(|error| panic!("{error}"));
+        .unwrap_or_else(|error| fail(&error));
+}
+
+/// filecoin-ffi shows a panic's text only if it is a `&'static str`, so each failure leaks its text.
+fn fail(error: &Error) -> ! {
+    std::panic::panic_any::<&'static str>(error.to_string().leak())
 }
 
 fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {

@@ -4,6 +4,8 @@
 mod bellperson;
 mod client;
 mod misuse;
+mod vanilla;
+mod waiting;
 
 use std::{
     fs,

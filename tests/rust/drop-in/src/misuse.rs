@@ -1,5 +1,7 @@
 //! The drop-in called directly, on the files of `sealant gen`, with arguments that do not fit.
 
+use std::{env, fs, panic::catch_unwind};
+
 use sealant::witness::{Scalar, Vectors};
 use support::agent::{eventually, Agent};
 use supraseal_c2::{generate_groth16_proofs, Assignment, SRS};
@@ -67,8 +69,20 @@ fn each_bad_argument_panics_with_its_code() {
         generate_groth16_proofs(&[good()], &[zero], &[zero], &mut [[0_u8; 192]], &srs);
     });
 
+    // filecoin-ffi reports no other kind of payload.
+    let payload = catch_unwind(|| prove(good(), zero, &SRS::default())).unwrap_err();
+    assert!(payload.downcast_ref::<&'static str>().unwrap().starts_with("sealant: bad_argument: "));
+
     generate_groth16_proofs::<Scalar, [u64; 48]>(&[], &[], &[], &mut [], &srs);
     srs.clone().evict();
     eventually("the SRS is dropped", || agent.status_field("srs_bytes") == 0);
     assert_eq!(prove(good(), zero, &srs), first);
+}
+
+#[test]
+fn a_program_with_the_drop_in_carries_its_marker() {
+    // Joined here, so that this test does not put it in the program itself.
+    let marker = ["SEALANT-LINKED", "supraseal-c2", "0.1.2;"].map(std::hint::black_box).join(":");
+    let program = fs::read(env::current_exe().unwrap()).unwrap();
+    assert!(program.windows(marker.len()).any(|bytes| bytes == marker.as_bytes()));
 }

@@ -1,36 +1,18 @@
-//! The client's side of `ipc/schema/control.fbs`. The numbers are that file's field ids.
+//! The client's side of `ipc/schema/control.fbs`, as plain values.
 
-use std::{os::fd::BorrowedFd, time::Duration};
+use std::{fmt::Display, os::fd::BorrowedFd, time::Duration};
 
-use flatbuffers::{FlatBufferBuilder, ForwardsUOffset, Push, TableFinishedWIPOffset, WIPOffset};
+use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 
 use super::{
-    table::{malformed, slot, Table, FILE_IDENTIFIER},
+    control_generated::sealant::wire::{self, Body},
     Pool,
 };
 use crate::{
+    error::printable,
     witness::{Scalar, Shape},
-    Code, Error, Phase, Priority, Proof, Result, Srs,
+    Code, Error, Phase, Priority, Proof, Result, Srs, VanillaJob,
 };
-
-/// Positions in the union `Body`.
-mod body {
-    pub const HELLO: u8 = 1;
-    pub const WELCOME: u8 = 2;
-    pub const PRELOAD: u8 = 3;
-    pub const EVICT: u8 = 4;
-    pub const OPEN_JOB: u8 = 5;
-    pub const JOB_OPENED: u8 = 6;
-    pub const REQUEST_LEASE: u8 = 7;
-    pub const LEASE_GRANTED: u8 = 8;
-    pub const RELEASE_LEASE: u8 = 9;
-    pub const SUBMIT_PARTITION: u8 = 10;
-    pub const WAITING: u8 = 11;
-    pub const PARTITION_PROVED: u8 = 12;
-    pub const JOB_RESULT: u8 = 13;
-    pub const DONE: u8 = 16;
-    pub const FAILURE: u8 = 17;
-}
 
 pub(crate) enum Request<'a> {
     Hello {
@@ -49,6 +31,11 @@ pub(crate) enum Request<'a> {
         partitions: u32,
         priority: Priority,
         deadline_ms: u64,
+    },
+    OpenVanillaJob {
+        job: &'a VanillaJob,
+        deadline_ms: u64,
+        proved: &'a [u32],
     },
     Lease {
         job_id: u64,
@@ -71,139 +58,193 @@ pub(crate) enum Request<'a> {
 #[derive(Debug)]
 pub(crate) enum Reply {
     Welcome { version: u32, pool: Pool },
-    JobOpened { job_id: u64 },
+    JobOpened { job_id: u64, partitions: usize },
     LeaseGranted { lease_id: u64, total: usize, first: usize, count: usize },
     Waiting,
     PartitionProved { partition: usize, proof: Box<Proof> },
     JobResult { phases: Vec<Phase> },
     Done,
+    FaultySectors(Vec<u64>),
     Failure(Error),
 }
 
-type Offset = WIPOffset<TableFinishedWIPOffset>;
-
-/// Writes a table. Strings, vectors and tables that it refers to must have been written before.
-macro_rules! table {
-    ($builder:ident, { $($id:literal: $value:expr),* }) => {{
-        let start = $builder.start_table();
-        $($builder.push_slot_always(slot($id), $value);)*
-        $builder.end_table(start)
-    }};
+pub(super) fn malformed(cause: impl Display) -> Error {
+    let message = format!(
+        "a message from the agent is unusable ({cause}): check that the socket is sealantd's"
+    );
+    Error::new(Code::MALFORMED_MESSAGE, message)
 }
 
-struct InlineScalar(Scalar);
-
-impl Push for InlineScalar {
-    type Output = Scalar;
-
-    unsafe fn push(&self, out: &mut [u8], _written_bytes: usize) {
-        for (bytes, limb) in out.chunks_exact_mut(8).zip(self.0) {
-            bytes.copy_from_slice(&limb.to_le_bytes());
-        }
-    }
+/// Writes a body. Strings, vectors and tables that it refers to must have been written before.
+macro_rules! body {
+    ($builder:ident, $table:ident, $arguments:expr) => {
+        (Body::$table, wire::$table::create($builder, &$arguments).as_union_value())
+    };
 }
 
-fn write_srs(builder: &mut FlatBufferBuilder, srs: &Srs) -> Offset {
-    let name = builder.create_string(srs.name());
-    table!(builder, { 0: name, 1: srs.descriptor().is_some() })
+fn write_srs<'a>(builder: &mut FlatBufferBuilder<'a>, srs: &Srs) -> WIPOffset<wire::SrsRef<'a>> {
+    let name = Some(builder.create_string(srs.name()));
+    let by_descriptor = srs.descriptor().is_some();
+    wire::SrsRef::create(builder, &wire::SrsRefArgs { name, by_descriptor })
 }
 
 impl Request<'_> {
-    /// The descriptor that travels with the packet.
-    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+    /// The descriptors that travel with the packet.
+    pub(super) fn descriptors(&self) -> Vec<BorrowedFd<'_>> {
         match self {
             Self::Preload { srs, .. } | Self::Evict { srs } | Self::OpenJob { srs, .. } => {
-                srs.descriptor()
+                srs.descriptor().into_iter().collect()
             }
-            _ => None,
+            Self::OpenVanillaJob { job, .. } => {
+                let srs = job.srs.as_ref().and_then(Srs::descriptor);
+                [job.proofs.descriptor()].into_iter().chain(srs).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
     pub(super) fn encode(&self, request_id: u64) -> Vec<u8> {
         let mut builder = FlatBufferBuilder::new();
-        let (kind, body) = self.write_body(&mut builder);
-        let packet = table!(builder, { 0: request_id, 1: kind, 2: body });
-        builder.finish(packet, Some(FILE_IDENTIFIER));
+        let (body_type, body) = self.write_body(&mut builder);
+        let fields = wire::PacketArgs { request_id, body_type, body: Some(body) };
+        let packet = wire::Packet::create(&mut builder, &fields);
+        wire::finish_packet_buffer(&mut builder, packet);
         builder.finished_data().to_vec()
     }
 
-    fn write_body(&self, builder: &mut FlatBufferBuilder) -> (u8, Offset) {
+    fn write_body(&self, builder: &mut FlatBufferBuilder) -> (Body, WIPOffset<UnionWIPOffset>) {
         match *self {
             Self::Hello { version, name } => {
-                let name = builder.create_string(name);
-                (body::HELLO, table!(builder, { 0: version, 1: name }))
+                let client_name = Some(builder.create_string(name));
+                body!(builder, Hello, wire::HelloArgs { protocol_version: version, client_name })
             }
             Self::Preload { srs, wait } => {
-                let srs = write_srs(builder, srs);
-                (body::PRELOAD, table!(builder, { 0: srs, 1: wait }))
+                let srs = Some(write_srs(builder, srs));
+                body!(builder, Preload, wire::PreloadArgs { srs, wait })
             }
             Self::Evict { srs } => {
-                let srs = write_srs(builder, srs);
-                (body::EVICT, table!(builder, { 0: srs }))
+                let srs = Some(write_srs(builder, srs));
+                body!(builder, Evict, wire::EvictArgs { srs })
             }
             Self::OpenJob { srs, partitions, priority, deadline_ms } => {
-                let (srs, class) = (write_srs(builder, srs), priority as u8);
-                (
-                    body::OPEN_JOB,
-                    table!(builder, { 0: srs, 1: partitions, 2: class, 3: deadline_ms }),
-                )
+                let (srs, priority) =
+                    (Some(write_srs(builder, srs)), wire::Priority(priority as u8));
+                let fields = wire::OpenJobArgs { srs, partitions, priority, deadline_ms };
+                body!(builder, OpenJob, fields)
+            }
+            Self::OpenVanillaJob { job, deadline_ms, proved } => {
+                let (statement, srs) = (&job.statement, job.srs.as_ref());
+                let [r, s] = [0, 1].map(|i| job.blinding.map(|pair| wire::Scalar::new(&pair[i])));
+                let mut bytes = |value: Option<[u8; 32]>| Some(builder.create_vector(&value?));
+                let fields = wire::OpenVanillaJobArgs {
+                    kind: wire::ProofKind(statement.kind as u8),
+                    registered_proof: statement.registered_proof,
+                    deadline_ms,
+                    prover_id: bytes(statement.prover_id),
+                    sector: statement.sector,
+                    randomness: bytes(statement.randomness),
+                    first_partition: statement.first_partition,
+                    comm_r_old: bytes(statement.comm_r_old),
+                    comm_r_new: bytes(statement.comm_r_new),
+                    comm_d_new: bytes(statement.comm_d_new),
+                    srs: srs.map(|srs| write_srs(builder, srs)),
+                    proved: (!proved.is_empty()).then(|| builder.create_vector(proved)),
+                    r: r.as_ref(),
+                    s: s.as_ref(),
+                };
+                body!(builder, OpenVanillaJob, fields)
             }
             Self::Lease { job_id, segments } => {
-                (body::REQUEST_LEASE, table!(builder, { 0: job_id, 1: segments }))
+                body!(builder, RequestLease, wire::RequestLeaseArgs { job_id, segments })
             }
             Self::ReleaseLease { lease_id } => {
-                (body::RELEASE_LEASE, table!(builder, { 0: lease_id }))
+                body!(builder, ReleaseLease, wire::ReleaseLeaseArgs { lease_id })
             }
             Self::SubmitPartition { job_id, partition, lease_id, used_bytes, shape, r, s } => {
-                let used_bytes = builder.create_vector(used_bytes);
-                let submit = table!(builder, {
-                    0: job_id, 1: partition, 2: lease_id, 3: used_bytes,
-                    4: shape.rows, 5: shape.inputs, 6: shape.aux,
-                    7: InlineScalar(r), 8: InlineScalar(s)
-                });
-                (body::SUBMIT_PARTITION, submit)
+                let fields = wire::SubmitPartitionArgs {
+                    job_id,
+                    partition,
+                    lease_id,
+                    used_bytes: Some(builder.create_vector(used_bytes)),
+                    rows: shape.rows,
+                    inputs: shape.inputs,
+                    aux: shape.aux,
+                    r: Some(&wire::Scalar::new(&r)),
+                    s: Some(&wire::Scalar::new(&s)),
+                };
+                body!(builder, SubmitPartition, fields)
             }
         }
     }
 }
 
 impl Reply {
-    pub(super) fn decode(packet: &[u8]) -> Result<Self> {
-        let packet = Table::root(packet)?;
-        let table = packet.field::<ForwardsUOffset<Table>>(2)?;
-        let table = table.ok_or_else(|| malformed("it has no body"))?;
-        let count = |id| table.number::<u32>(id).map(|count| count as usize);
-        Ok(match packet.number(1)? {
-            body::WELCOME => {
-                let segment_bytes = table.number::<u64>(2)? as usize;
-                let pool = Pool { segment_bytes, max_lease_segments: count(3)? };
-                Self::Welcome { version: table.number(0)?, pool }
-            }
-            body::JOB_OPENED => Self::JobOpened { job_id: table.number(0)? },
-            body::LEASE_GRANTED => Self::LeaseGranted {
-                lease_id: table.number(0)?,
-                total: count(1)?,
-                first: count(2)?,
-                count: count(3)?,
-            },
-            body::WAITING => Self::Waiting,
-            body::PARTITION_PROVED => {
-                let proof = Proof {
-                    affine: table.bytes(2)?.try_into().map_err(malformed)?,
-                    compressed: table.bytes(3)?.try_into().map_err(malformed)?,
+    pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
+        if bytes.get(4..8) != Some(wire::PACKET_IDENTIFIER.as_bytes()) {
+            return Err(malformed("it lacks the file identifier"));
+        }
+        let packet = wire::root_as_packet(bytes).map_err(malformed)?;
+        Self::of(packet).ok_or_else(|| {
+            malformed(format_args!("its {:?} is incomplete, or no reply", packet.body_type()))
+        })
+    }
+
+    fn of(packet: wire::Packet) -> Option<Self> {
+        Some(match packet.body_type() {
+            Body::Welcome => {
+                let welcome = packet.body_as_welcome()?;
+                let pool = Pool {
+                    segment_bytes: welcome.segment_bytes() as usize,
+                    max_lease_segments: welcome.max_lease_segments() as usize,
                 };
-                Self::PartitionProved { partition: count(1)?, proof: Box::new(proof) }
+                Self::Welcome { version: welcome.protocol_version(), pool }
             }
-            body::JOB_RESULT => {
-                let phase = |phase: Table| {
-                    let duration = Duration::from_nanos(phase.number(1)?);
-                    Ok(Phase { name: phase.text(0)?, duration })
-                };
-                Self::JobResult { phases: table.tables(1)?.map(phase).collect::<Result<_>>()? }
+            Body::JobOpened => {
+                let opened = packet.body_as_job_opened()?;
+                Self::JobOpened {
+                    job_id: opened.job_id(),
+                    partitions: opened.partitions() as usize,
+                }
             }
-            body::DONE => Self::Done,
-            body::FAILURE => Self::Failure(Error::new(Code(table.number(0)?), table.text(1)?)),
-            kind => return Err(malformed(format_args!("its kind, {kind}, is unknown here"))),
+            Body::LeaseGranted => {
+                let lease = packet.body_as_lease_granted()?;
+                Self::LeaseGranted {
+                    lease_id: lease.lease_id(),
+                    total: lease.total() as usize,
+                    first: lease.first() as usize,
+                    count: lease.count() as usize,
+                }
+            }
+            Body::Waiting => Self::Waiting,
+            Body::PartitionProved => {
+                let proved = packet.body_as_partition_proved()?;
+                let proof = Box::new(Proof {
+                    affine: proved.affine()?.bytes().try_into().ok()?,
+                    compressed: proved.compressed()?.bytes().try_into().ok()?,
+                });
+                Self::PartitionProved { partition: proved.partition() as usize, proof }
+            }
+            Body::JobResult => {
+                let phases = packet.body_as_job_result()?.phases().into_iter().flatten();
+                let phases = phases.map(|phase| Phase {
+                    name: printable(phase.name().unwrap_or_default()),
+                    duration: Duration::from_nanos(phase.duration_ns()),
+                });
+                Self::JobResult { phases: phases.collect() }
+            }
+            Body::Done => Self::Done,
+            Body::FaultySectors => {
+                let sectors = packet.body_as_faulty_sectors()?.sectors();
+                Self::FaultySectors(sectors.into_iter().flatten().collect())
+            }
+            Body::Failure => {
+                let failure = packet.body_as_failure()?;
+                Self::Failure(Error::new(
+                    Code(failure.code()),
+                    failure.message().unwrap_or_default(),
+                ))
+            }
+            _ => return None,
         })
     }
 

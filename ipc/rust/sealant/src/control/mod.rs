@@ -1,9 +1,12 @@
 //! The control channel: a greeted connection to the agent.
 
+// Written by `tests/rust/run generate`.
+#[rustfmt::skip]
+#[allow(warnings, clippy::all)]
+mod control_generated;
 mod heartbeat;
 mod message;
 mod socket;
-mod table;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +14,7 @@ use std::{
     fs,
     os::{fd::OwnedFd, unix::fs::MetadataExt},
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use heartbeat::Heartbeat;
@@ -28,22 +32,47 @@ pub(crate) struct Pool {
     pub max_lease_segments: usize,
 }
 
+/// [`Config::time_limit`] for one call, across its connections.
+#[derive(Clone, Copy)]
+pub(crate) struct TimeLimit {
+    started: Instant,
+    allowed: Option<Duration>,
+}
+
+impl TimeLimit {
+    pub fn start(config: &Config) -> Self {
+        Self { started: Instant::now(), allowed: config.time_limit }
+    }
+
+    pub fn check(self) -> Result<()> {
+        match self.allowed {
+            Some(allowed) if self.started.elapsed() >= allowed => Err(Error::new(
+                Code::LIMIT_EXCEEDED,
+                format!("the call has no result after its {allowed:?}: see `sealant status`"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// One request is open at a time, so an answer needs no matching to its request.
 pub(crate) struct Connection {
     socket: Socket,
     heartbeat: Heartbeat,
+    limit: TimeLimit,
     last_request_id: u64,
     pub pool: Pool,
 }
 
 impl Connection {
-    pub fn open(config: &Config) -> Result<Self> {
+    pub fn open(config: &Config, limit: TimeLimit) -> Result<Self> {
         let (socket, folder) = match &config.runtime_dir {
             Some(folder) => connect(folder)?,
             None => connect_to_default()?,
         };
         let heartbeat = Heartbeat::new(&folder, config.reconnect_timeout);
-        let mut connection = Self { socket, heartbeat, last_request_id: 0, pool: Pool::default() };
+        let mut connection =
+            Self { socket, heartbeat, limit, last_request_id: 0, pool: Pool::default() };
         connection.send(&Request::Hello { version: PROTOCOL_VERSION, name: &config.name })?;
         match connection.receive()?.0 {
             Reply::Welcome { version: PROTOCOL_VERSION, pool } => connection.pool = pool,
@@ -62,19 +91,25 @@ impl Connection {
     /// An agent that has gone is reported by the next `receive`, after its last words.
     pub fn send(&mut self, request: &Request) -> Result<()> {
         self.last_request_id += 1;
-        self.socket.send(&request.encode(self.last_request_id), request.descriptor())
+        self.socket.send(&request.encode(self.last_request_id), &request.descriptors())
     }
 
     /// The next message that needs action. A `Failure` comes back as its error.
     pub fn receive(&mut self) -> Result<(Reply, Vec<OwnedFd>)> {
+        let mut faulty_sectors = Vec::new();
         loop {
-            while !self.socket.is_readable(500) {
+            while !self.socket.is_readable(100) {
                 self.heartbeat.check()?;
+                self.limit.check()?;
             }
             let (packet, descriptors) = self.socket.receive()?;
             match Reply::decode(packet)? {
-                Reply::Waiting => {}
-                Reply::Failure(error) => return Err(error),
+                Reply::Waiting => self.limit.check()?,
+                Reply::FaultySectors(more) => faulty_sectors.extend(more),
+                Reply::Failure(mut error) => {
+                    error.faulty_sectors = faulty_sectors;
+                    return Err(error);
+                }
                 reply => return Ok((reply, descriptors)),
             }
         }
@@ -101,6 +136,14 @@ fn connect(folder: &Path) -> Result<(Socket, PathBuf)> {
     let socket = Socket::connect(folder, "agent.sock");
     socket.map(|socket| (socket, folder.into())).map_err(|cause| match cause.raw_os_error() {
         Some(libc::ENOENT | libc::ENOTDIR | libc::ECONNREFUSED) => no_agent(folder.display()),
+        // Its backlog is full. That shows an agent is there, so it is waited for like one.
+        Some(libc::EAGAIN) => Error::new(
+            Code::CONNECTION_LOST,
+            format!(
+                "the agent in {} accepts no connections: see `sealant status`",
+                folder.display()
+            ),
+        ),
         Some(libc::EACCES | libc::EPERM) => Error::new(
             Code::PERMISSION_DENIED,
             format!("this user may not open {}/agent.sock: join its group", folder.display()),

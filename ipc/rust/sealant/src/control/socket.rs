@@ -69,13 +69,15 @@ impl Socket {
         }
         address.sun_path.iter_mut().zip(path).for_each(|(to, byte)| *to = byte as _);
 
-        let kind = libc::SOCK_SEQPACKET | libc::SOCK_CLOEXEC;
+        // A blocking connect would wait without end on a hung agent's full backlog.
+        let kind = libc::SOCK_SEQPACKET | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
         // SAFETY: the descriptor is new, and the address is as long as stated.
         unsafe {
             let fd =
                 OwnedFd::from_raw_fd(retry(|| libc::socket(libc::AF_UNIX, kind, 0) as _)? as _);
             let (to, length) = ((&raw const address).cast(), size_of_val(&address) as _);
             retry(|| libc::connect(fd.as_raw_fd(), to, length) as _)?;
+            retry(|| libc::fcntl(fd.as_raw_fd(), libc::F_SETFL, 0) as _)?;
             Ok(Self { fd, packet: vec![0; MAX_PACKET_BYTES] })
         }
     }
@@ -88,15 +90,19 @@ impl Socket {
     }
 
     /// A packet for a peer that has gone is dropped without an error.
-    pub fn send(&self, packet: &[u8], descriptor: Option<BorrowedFd>) -> Result<()> {
+    pub fn send(&self, packet: &[u8], descriptors: &[BorrowedFd]) -> Result<()> {
         let mut buffer = libc::iovec { iov_base: packet.as_ptr() as _, iov_len: packet.len() };
         // SAFETY: all zeros is an empty control message.
         let mut rights: Rights = unsafe { mem::zeroed() };
-        if let Some(descriptor) = descriptor {
+        if !descriptors.is_empty() {
             rights.header.cmsg_level = libc::SOL_SOCKET;
             rights.header.cmsg_type = libc::SCM_RIGHTS;
-            rights.header.cmsg_len = (size_of::<libc::cmsghdr>() + size_of::<RawFd>()) as _;
-            rights.descriptors[0] = descriptor.as_raw_fd();
+            rights.header.cmsg_len = (size_of::<libc::cmsghdr>() + size_of_val(descriptors)) as _;
+            rights
+                .descriptors
+                .iter_mut()
+                .zip(descriptors)
+                .for_each(|(to, fd)| *to = fd.as_raw_fd());
         }
         let control_bytes = rights.header.cmsg_len as _;
         let header = message_header(&mut buffer, &mut rights, control_bytes);
@@ -138,7 +144,7 @@ impl Socket {
             let message = "this process has no room for the agent's descriptors: raise `ulimit -n`";
             Err(Error::new(Code::LIMIT_EXCEEDED, message))
         } else if header.msg_flags & libc::MSG_TRUNC != 0 {
-            Err(super::table::malformed("it is longer than 64 KiB"))
+            Err(super::message::malformed("it is longer than 64 KiB"))
         } else {
             Ok((&self.packet[..length], descriptors))
         }

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use flatbuffers::ForwardsUOffset;
-
-use super::{table::Table, Reply, Request};
+use super::{control_generated::sealant::wire, Reply, Request};
 use crate::{witness::Shape, Code, Error, Phase, Priority, Srs};
 
 const VECTORS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/ipc/vectors");
@@ -13,40 +11,9 @@ fn sample(name: &str) -> Vec<u8> {
     std::fs::read(format!("{VECTORS}/{name}.bin")).unwrap()
 }
 
-/// Two writers may lay a table out differently, so packets are compared field by field. `kinds`
-/// has a letter a field: byte, int, long, text, vector of ints, scalar, or reference to an SRS.
-fn fields(table: Table, kinds: &str) -> Vec<String> {
-    let field = |(id, kind)| match kind {
-        'b' => table.number::<u8>(id).unwrap().to_string(),
-        'i' => table.number::<u32>(id).unwrap().to_string(),
-        'l' => table.number::<u64>(id).unwrap().to_string(),
-        't' => table.text(id).unwrap(),
-        'v' => {
-            format!("{:?}", table.field::<ForwardsUOffset<flatbuffers::Vector<u32>>>(id).unwrap())
-        }
-        's' => format!("{:?}", table.field::<Limbs>(id).unwrap()),
-        _ => fields(table.field::<ForwardsUOffset<Table>>(id).unwrap().unwrap(), "tb").join(" "),
-    };
-    (0..).zip(kinds.chars()).map(field).collect()
-}
-
-struct Limbs;
-
-impl<'a> flatbuffers::Follow<'a> for Limbs {
-    type Inner = &'a [u8];
-
-    unsafe fn follow(packet: &'a [u8], position: usize) -> &'a [u8] {
-        &packet[position..][..32]
-    }
-}
-
-impl flatbuffers::Verifiable for Limbs {
-    fn run_verifier(
-        verifier: &mut flatbuffers::Verifier,
-        position: usize,
-    ) -> Result<(), flatbuffers::InvalidFlatbuffer> {
-        verifier.in_buffer::<[u64; 4]>(position)
-    }
+/// Two writers may lay a table out differently, so packets are compared field by field.
+fn fields(packet: &[u8]) -> String {
+    format!("{:?}", wire::root_as_packet(packet).unwrap())
 }
 
 #[test]
@@ -74,21 +41,16 @@ fn requests_have_the_fields_of_the_samples() {
         r: [1, 2, 3, 4],
         s: [5, 6, 7, 8],
     };
-    for (name, id, kinds, request) in [
-        ("Hello", 100, "it", Request::Hello { version: 1, name: "lotus-worker é" }),
-        ("Preload", 102, "rb", Request::Preload { srs: &a, wait: true }),
-        ("Evict", 103, "r", Request::Evict { srs: &Srs::named("b.params") }),
-        ("OpenJob", 104, "ribl", open),
-        ("RequestLease", 106, "li", Request::Lease { job_id: 5, segments: 70 }),
-        ("ReleaseLease", 108, "l", Request::ReleaseLease { lease_id: 8 }),
-        ("SubmitPartition", 109, "lilviiiss", submit),
+    for (name, id, request) in [
+        ("Hello", 100, Request::Hello { version: 1, name: "lotus-worker é" }),
+        ("Preload", 102, Request::Preload { srs: &a, wait: true }),
+        ("Evict", 103, Request::Evict { srs: &Srs::named("b.params") }),
+        ("OpenJob", 104, open),
+        ("RequestLease", 106, Request::Lease { job_id: 5, segments: 70 }),
+        ("ReleaseLease", 108, Request::ReleaseLease { lease_id: 8 }),
+        ("SubmitPartition", 109, submit),
     ] {
-        let contents = |packet: &[u8]| {
-            let root = Table::root(packet).unwrap();
-            let body = root.field::<ForwardsUOffset<Table>>(2).unwrap().unwrap();
-            (fields(root, "lb"), fields(body, kinds))
-        };
-        assert_eq!(contents(&request.encode(id)), contents(&sample(name)), "{name}");
+        assert_eq!(fields(&request.encode(id)), fields(&sample(name)));
     }
 }
 
@@ -97,7 +59,7 @@ fn replies_decode_to_the_values_of_the_samples() {
     let decode = |name| Reply::decode(&sample(name)).unwrap();
     let Reply::Welcome { version: 1, pool } = decode("Welcome") else { panic!() };
     assert_eq!((pool.segment_bytes, pool.max_lease_segments), (64 << 20, 240));
-    assert!(matches!(decode("JobOpened"), Reply::JobOpened { job_id: 5 }));
+    assert!(matches!(decode("JobOpened"), Reply::JobOpened { job_id: 5, .. }));
     assert!(matches!(
         decode("LeaseGranted"),
         Reply::LeaseGranted { lease_id: 8, total: 70, first: 64, count: 6 }

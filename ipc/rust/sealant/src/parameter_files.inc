@@ -1,0 +1,1 @@
+../../../../prover/filecoin/parameter_files.inc
