@@ -38,7 +38,7 @@ if(SEALANT_CUDA)
   enable_language(CUDA)
 endif()
 
-foreach(folder io prover cuda tools/version tools/doctor agent tools tools/package)
+foreach(folder io prover cuda tools/version tools/doctor agent tools tools/gateway tools/package)
   add_subdirectory(${folder})
 endforeach()
 

@@ -37,7 +37,8 @@ lint_cpp() {
 
 lint_go() {
   gofmt -l "$@" | sed 's/$/ is not formatted: run gofmt -w/' | { ! grep .; } || return
-  [[ " $*" != *" tests/gateway/"* ]] || go -C tests/gateway vet ./... || return
+  [[ " $*" != *" tests/gateway/"* ]] || CGO_ENABLED=0 go -C tests/gateway vet -tags filecoin ./... || return
+  [[ " $*" != *" tools/bench/driver/"* ]] || CGO_ENABLED=0 go -C tools/bench/driver vet ./... || return
   [[ " $*" != *" tests/ffi/"* ]] || tests/ffi/run lint
 }
 

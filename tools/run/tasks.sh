@@ -53,11 +53,11 @@ compile() {
   cmake --build "$BUILD" --target "$@" >&2
 }
 
-compile_programs() { compile sealantd sealant; }
+compile_programs() { compile sealantd sealant "$@"; }
 
 task_build() {
   prepare
-  if (($# > 0)); then compile "$@"; else compile_programs; fi
+  if (($# > 0)); then compile "$@"; else compile_programs sealant-gateway; fi
 }
 
 task_demo() {
@@ -111,8 +111,9 @@ task_test() {
     filecoin)
       # Filecoin's crates need nvcc to build, even where they will prove on the CPU.
       prepare cuda test go
-      compile_programs
-      tests/rust/run "$@"
+      compile_programs sealant-gateway
+      [[ ${2:-} == gateway ]] || tests/rust/run "$@"
+      if [[ ${2:-gateway} == gateway ]]; then tests/gateway/run "$BUILD/bin" filecoin "${@:3}"; fi
       ;;
     asan) run_sanitized "$1" address,undefined "${@:2}" ;;
     tsan) run_sanitized "$1" thread "${@:2}" ;;
@@ -128,7 +129,7 @@ task_bench() {
   # The peer has only a GPU back end, and a bundle is made for a machine with a GPU.
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
   prepare cuda go
-  compile_programs
+  compile_programs sealant-gateway
   exec "$ROOT/tools/bench/run" "$@"
 }
 

@@ -1,0 +1,1 @@
+sealant_script_test("The gateway serves a Go client" run)
