@@ -10,7 +10,7 @@ install_sealant() {
   mount -t overlay -o lowerdir=/etc,upperdir=/run/etc/upper,workdir=/run/etc/work overlay /etc ||
     skip "this kernel cannot lay a file system over /etc"
   mount -t tmpfs -o mode=755 tmpfs /usr/local/bin
-  ln -s "$1"/{sealantd,sealant} /usr/local/bin
+  ln -s "$1"/{sealantd,sealant,sealant-gateway} /usr/local/bin
   PATH=/usr/local/bin:$PATH
   systemd-sysusers - <"$ROOT/systemd/sealant.sysusers"
   systemd-tmpfiles --create - <"$ROOT/systemd/sealant.tmpfiles"
@@ -21,29 +21,34 @@ install_sealant() {
 start_manager() {
   local units=/run/home/.config/systemd/user group
   mount -t tmpfs tmpfs /sys/fs/cgroup
-  for group in . init.scope app.slice app.slice/sealant{d.service,d.socket,-hugepages.service}; do
+  for group in . init.scope app.slice app.slice/sealant{{d,-gateway}.{service,socket},-hugepages.service}; do
     mkdir -p "/sys/fs/cgroup/systemd/$group"
     ln -s /dev/null "/sys/fs/cgroup/systemd/$group/cgroup.procs"
   done
 
   cp "$ROOT"/systemd/*.{service,socket} "$units"
-  mkdir "$units"/sealant{d.service,d.socket,-hugepages.service}.d
+  mkdir "$units"/sealant{{d,-gateway}.{service,socket},-hugepages.service}.d
   printf '[Service]\nEnvironment=POOL=/run/pages\n' >"$units/sealant-hugepages.service.d/test.conf"
   printf '[Unit]\nDefaultDependencies=no\n' |
-    tee "$units/empty.target" "$units"/sealantd.{service,socket}.d/alone.conf >/dev/null
+    tee "$units/empty.target" "$units"/sealant{d,-gateway}.{service,socket}.d/alone.conf >/dev/null
   # On one core, a job lasts long enough to be interrupted on any machine.
   cat >"$units/sealantd.service.d/test.conf" <<EOF
 [Service]
 StandardOutput=append:$1
 WatchdogSec=10s
 TimeoutStartSec=3min
+# The agent asks mincore whether a file is cached. So does this, in the same sandbox.
+ExecStartPre=-/bin/sh -c 'fincore /etc/passwd && echo "mincore is allowed"'
 # LeakSanitizer needs ptrace, which the sandbox forbids.
 Environment=ASAN_OPTIONS=detect_leaks=0
 CPUAffinity=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 EOF
+  printf '[Service]\nStandardOutput=append:%s\nEnvironment=ASAN_OPTIONS=detect_leaks=0\n' "$1" \
+    >"$units/sealant-gateway.service.d/test.conf"
   if ! as_user sealant sealantd --version &>/dev/null; then
     echo "Only root can read this build, so the agent runs as root, with no capability."
-    printf 'User=root\nCapabilityBoundingSet=CAP_DAC_READ_SEARCH\n' >>"$units/sealantd.service.d/test.conf"
+    printf 'User=root\nCapabilityBoundingSet=CAP_DAC_READ_SEARCH\n' |
+      tee -a "$units"/sealant{d,-gateway}.service.d/test.conf >/dev/null
   fi
 
   export XDG_RUNTIME_DIR=/run HOME=/run/home

@@ -59,6 +59,7 @@ check "the sandbox is in force" grep -qE '^Seccomp:\s+2' "/proc/$(property MainP
 if [[ $(sealant doctor --runtime-dir . --json) == *'"detail": "available"'* && $(stat -fc %T .) != tmpfs ]]; then
   check "  and allows io_uring" shows status '"read_method": "io_uring'
 fi
+if command -v fincore >/dev/null; then check "  and mincore" grep -q 'mincore is allowed' "$log"; fi
 for _ in {1..24}; do cat first; done >expected
 
 check "the service restarts" unit restart
@@ -80,6 +81,20 @@ echo 'pool_sise = "1GiB"' >>/etc/sealant/sealantd.toml
 check "a wrong configuration fails the reload" not unit reload 2>/dev/null
 check "  and the same agent runs on" has_property MainPID "^$agent$"
 sed -i '$d' /etc/sealant/sealantd.toml
+
+# An empty call, as gRPC frames it. The answer is left in `answer`.
+gateway_answers() {
+  printf '\0\0\0\0\0' | curl --silent --fail --noproxy '*' --http2-prior-knowledge --data-binary @- \
+    --unix-socket /run/sealant/gateway.sock -H 'content-type: application/grpc' -H 'te: trailers' \
+    --output answer "http://gateway/cuzk.v1.ProvingEngine/$1"
+}
+check "the gateway's socket starts" systemctl --user start sealant-gateway.socket
+check "  for the agent's group" test "$(stat -c '%G %a' /run/sealant/gateway.sock)" = "sealant 660"
+check "a caller starts the gateway" gateway_answers GetStatus
+check "  which sees the agent from its sandbox" grep -qa second.params answer
+check "the gateway stops" systemctl --user stop sealant-gateway.service
+check "  cleanly" test "$(systemctl --user show --value --property=Result sealant-gateway.service)" = success
+check "  and leaves systemd's socket" test -S /run/sealant/gateway.sock
 
 start_job drained
 check "the service stops" unit stop

@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/shell.sh"
 [[ $(systemd-analyze --help 2>&1) == *--offline* ]] || skip "this needs systemd-analyze 250 or later"
 
 for unit in "$ROOT"/systemd/*.{service,socket}; do
-  sed "s|=sealantd |=\"$1/sealantd\" |" "$unit" >"$SCRATCH/${unit##*/}"
+  sed -E "s,=(sealantd|sealant-gateway) ,=\"$1/\\1\" ," "$unit" >"$SCRATCH/${unit##*/}"
 done
 cd "$SCRATCH"
 
@@ -13,4 +13,4 @@ cd "$SCRATCH"
 check "verify passes" systemd-analyze verify --man=no ./*.service ./*.socket 2>report
 check "  without a remark" not grep -i sealant report
 check "the exposure is under 3" quietly \
-  systemd-analyze security --offline=true --threshold=29 --no-pager ./sealantd.service
+  systemd-analyze security --offline=true --threshold=29 --no-pager ./sealantd.service ./sealant-gateway.service
