@@ -36,31 +36,15 @@ bool has_control_bytes(std::string_view bytes) {
                              [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); });
 }
 
-bool is_zeros(std::string_view bytes) {
-  return !bytes.empty() && bytes.find_first_not_of('\0') == std::string_view::npos;
-}
-
-/// With a byte-order mark, or with a zero in every other byte.
-bool is_utf16(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
-  const std::string_view start = bytes.substr(0, 64);
-  for (std::size_t i = 1; i < start.size(); ++i) {
-    if ((start[i] == '\0') == (start[i - 1] == '\0')) return false;
-  }
-  return start.size() >= 2;
-}
-
 /// A position in a text file, and errors that name it.
 class Scanner {
  public:
   Scanner(std::string_view text, const std::string& label, std::string_view remedy)
       : rest_(text), label_(label), remedy_(remedy) {
-    if (is_utf16(text)) fail_file("is saved as UTF-16", "Save it as UTF-8.");
-    if (is_zeros(text))
-      fail_file("holds only zeros", "Its download or copy did not finish: repeat it.");
-    if (has_control_bytes(text)) fail_file("is not text", remedy);
+    if (has_control_bytes(text)) {
+      throw Error(Code::malformed_input, std::format("{} is not UTF-8 text. {}", label, remedy));
+    }
     skip_blank();
-    if (rest_.starts_with('<')) fail_file("is a web page (HTML)", "Fetch the file itself.");
   }
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
@@ -94,7 +78,9 @@ class Scanner {
       return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
              c == '-' || c == '+' || c == '.' || c == '_';
     };
-    const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, in_word));
+    const std::size_t escape = rest_.starts_with("\\x") ? 1 : 0;  // PostgreSQL's hex.
+    const std::string_view word(rest_.begin(),
+                                std::find_if_not(rest_.begin() + escape, rest_.end(), in_word));
     if (word.empty()) fail_unexpected();
     rest_.remove_prefix(word.size());
     return word;
@@ -122,10 +108,6 @@ class Scanner {
                      printable(rest_.substr(0, rest_.find_first_of("\r\n")), 20)));
   }
 
-  [[noreturn]] void fail_file(std::string_view cause, std::string_view remedy) const {
-    throw Error(Code::malformed_input, std::format("{} {}. {}", label_, cause, remedy));
-  }
-
  private:
   std::string_view rest_;
   const std::string& label_;
@@ -134,7 +116,7 @@ class Scanner {
 };
 
 bool remove_hex_prefix(std::string_view& word) {
-  const bool present = word.starts_with("0x") || word.starts_with("0X");
+  const bool present = word.starts_with("0x") || word.starts_with("0X") || word.starts_with("\\x");
   if (present) word.remove_prefix(2);
   return present;
 }
@@ -167,7 +149,7 @@ Fr take_input(Scanner& scanner) {
     if (word.starts_with('-')) fail("is negative", "Add the field's modulus to it.");
     if (is_hex(word)) fail("looks like hex", "Put 0x before each hex value.");
     if (word.find_first_not_of("0123456789.eE+") == std::string_view::npos) {
-      fail("is no whole number", "A spreadsheet may have rounded it: export the values as text.");
+      fail("is no whole number", "Write all its digits: from a spreadsheet, export it as text.");
     }
     fail("is not a number", {});
   }
@@ -184,36 +166,25 @@ Fr take_input(Scanner& scanner) {
 }
 
 /// A point's flags start no text but a no-break space. A proof with damaged flags is still told
-/// from text by its other bytes.
+/// from text by its length and its other bytes.
 bool is_raw(std::string_view contents) {
-  if (contents.empty() || contents.starts_with("\xC2\xA0") || is_zeros(contents)) return false;
+  if (contents.empty() || contents.starts_with("\xC2\xA0")) return false;
   const auto first = static_cast<unsigned char>(contents[0]);
-  return (first >= 0x80 && first < 0xE0) || (has_control_bytes(contents) && !is_utf16(contents));
+  const bool fits_one = contents.size() >= kProofBytes && contents.size() <= kProofBytes + 2;
+  return (first >= 0x80 && first < 0xE0) || (fits_one && has_control_bytes(contents));
 }
 
-Error wrong_length(const std::string& label, std::size_t length, std::size_t expected,
-                   std::string_view unit) {
-  const bool several = length > expected && length % expected == 0;
-  return {Code::malformed_input,
-          std::format("{} holds {} {}, but a proof has {}. {}", label, length, unit, expected,
-                      several ? "If these are several partitions' proofs, verify each by itself."
-                              : "Check that it is a whole, compressed Groth16 proof.")};
+void check_length(const std::string& label, std::size_t length, std::size_t per_proof,
+                  std::string_view unit) {
+  if (length != 0 && length % per_proof == 0) return;
+  throw Error(Code::malformed_input,
+              std::format("{} holds {} {}, but each partition's proof has {}. Check that it holds "
+                          "whole, compressed Groth16 proofs.",
+                          label, length, unit, per_proof));
 }
 
-}  // namespace
-
-ProofBytes parse_proof(std::string_view contents, const std::string& label) {
-  ProofBytes proof;
-  if (is_raw(contents)) {
-    const std::string_view tail = contents.substr(std::min(kProofBytes, contents.size()));
-    if (contents.size() < kProofBytes || !(tail.empty() || tail == "\n" || tail == "\r\n")) {
-      throw wrong_length(label, contents.size(), kProofBytes, "bytes");
-    }
-    std::memcpy(proof.data(), contents.data(), kProofBytes);
-    return proof;
-  }
-
-  Scanner scanner(contents, label, "A proof is 192 raw bytes, or those bytes in hex.");
+std::string from_hex(std::string_view contents, const std::string& label) {
+  Scanner scanner(contents, label, "A proof is 192 bytes: raw, in hex or in base64.");
   std::string digits;
   for (; !scanner.at_end(); scanner.skip_blank()) {
     std::string_view word = scanner.take_value();
@@ -221,14 +192,32 @@ ProofBytes parse_proof(std::string_view contents, const std::string& label) {
     if (!is_hex(word)) scanner.fail(std::format("\"{}\" is not hex", printable(word, 40)));
     digits += word;
   }
-  if (digits.size() != 2 * kProofBytes) {
-    throw wrong_length(label, digits.size(), 2 * kProofBytes, "hex digits");
+  check_length(label, digits.size(), 2 * kProofBytes, "hex digits");
+  std::string bytes(digits.size() / 2, '\0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    bytes[i] =
+        static_cast<char>((*hex_digit(digits[2 * i]) << 4) | *hex_digit(digits[(2 * i) + 1]));
   }
-  for (std::size_t i = 0; i < kProofBytes; ++i) {
-    proof[i] = static_cast<std::uint8_t>((*hex_digit(digits[2 * i]) << 4) |
-                                         *hex_digit(digits[(2 * i) + 1]));
-  }
-  return proof;
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<ProofBytes> parse_proofs(std::string_view contents, const std::string& label) {
+  std::string bytes = is_raw(contents) ? std::string(contents) : from_hex(contents, label);
+  const std::string tail = bytes.substr(bytes.size() - (bytes.size() % kProofBytes));
+  if (tail == "\n" || tail == "\r\n") bytes.resize(bytes.size() - tail.size());
+  check_length(label, bytes.size(), kProofBytes, "bytes");
+  std::vector<ProofBytes> proofs(bytes.size() / kProofBytes);
+  std::memcpy(proofs.data(), bytes.data(), bytes.size());
+  return proofs;
+}
+
+ProofBytes parse_proof(std::string_view contents, const std::string& label) {
+  const std::vector<ProofBytes> proofs = parse_proofs(contents, label);
+  if (proofs.size() == 1) return proofs.front();
+  throw Error(Code::malformed_input,
+              label + " holds the proofs of several partitions, where one is expected.");
 }
 
 std::vector<Fr> parse_inputs(std::string_view contents, const std::string& label) {

@@ -11,7 +11,9 @@
 
 namespace sealant::prover {
 
-/// One proof, raw or in hex. Throws malformed_input.
+/// Proofs back to back, raw or in hex. Throws malformed_input.
+std::vector<ProofBytes> parse_proofs(std::string_view contents, const std::string& label);
+/// The same for exactly one.
 ProofBytes parse_proof(std::string_view contents, const std::string& label);
 
 /// One value a line or a JSON array of numbers or strings, in decimal or `0x` hex.

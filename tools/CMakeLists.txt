@@ -1,5 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(ftxui REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(simdutf REQUIRED)
 
 add_executable(sealant
   cli/agent_link.cpp
@@ -25,7 +27,9 @@ add_executable(sealant
   cli/manual.cpp
   cli/output.cpp
   cli/params_check.cpp
+  cli/params_name.cpp
   cli/parser.cpp
+  cli/proof_file.cpp
   cli/prove.cpp
   cli/prove_report.cpp
   cli/repetition.cpp
@@ -36,7 +40,8 @@ add_executable(sealant
 sealant_expose(sealant tools/cli)
 sealant_warnings(sealant)
 target_link_libraries(sealant PRIVATE
-  sealant_client_core sealant_cuda sealant_doctor sealant_filecoin sealant_io sealant_metrics sealant_version CLI11::CLI11 ftxui::component)
+  sealant_client_core sealant_cuda sealant_doctor sealant_filecoin sealant_io sealant_metrics
+  sealant_version CLI11::CLI11 ftxui::component nlohmann_json::nlohmann_json simdutf::simdutf)
 
 # The commands only call the libraries and print, so optimising them would only slow the build.
 target_compile_options(sealant PRIVATE -O0)

@@ -52,6 +52,13 @@ struct Node {
     write_file(root / file, line + "\n");
   }
 
+  ipc::queue::Snapshot& start_agent() {
+    machine.agent = {.state = ipc::queue::State::running,
+                     .snapshot = {.ready = true, .memory = {.pool_bytes = 16 * kGiB}}};
+    machine.agent_pid = 700;
+    return machine.agent->snapshot;
+  }
+
   std::vector<Finding> complaints() {
     machine.kernel = doctor::read_kernel(root.path(), "self");
     std::vector<Finding> findings = doctor::diagnose(machine);
@@ -59,9 +66,11 @@ struct Node {
     return findings;
   }
 
-  void complains(const std::string& check, doctor::Level level, const std::string& fix) {
+  void complains(const std::string& check, doctor::Level level, const std::string& fix,
+                 const std::string& detail = "") {
     const std::vector<Finding> found = complaints();
     REQUIRE(found.size() == 1);
+    CHECK_THAT(found[0].detail, Catch::Matchers::ContainsSubstring(detail));
     CHECK(found[0].check == check);
     CHECK(found[0].level == level);
     CHECK_THAT(found[0].fix, Catch::Matchers::StartsWith(fix));
@@ -111,8 +120,7 @@ TEST_CASE_METHOD(Node, "The doctor sees a narrow or slow link", "[doctor]") {
 TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[doctor]") {
   set(pool + "resv_hugepages", "192");
   complains("huge_pages", warning, "echo 10064 | sudo tee");
-  machine.agent = {.state = ipc::queue::State::running,
-                   .snapshot = {.memory = {.pool_bytes = 16 * kGiB, .huge_pages = true}}};
+  start_agent().memory.huge_pages = true;
   CHECK(complaints().empty());
   set("sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
   complains("huge_pages", warning, "echo madvise");
@@ -158,9 +166,80 @@ TEST_CASE_METHOD(Node, "The doctor checks the way to the agent", "[doctor]") {
     complains("agent", problem, "sudo journalctl");
   }
   SECTION("started before the driver") {
-    machine.agent = {.state = ipc::queue::State::running, .snapshot = {.fallbacks = {{"cpu", ""}}}};
+    start_agent().fallbacks = {{"cpu", ""}};
     complains("driver", problem, "sudo systemctl restart");
   }
+}
+
+TEST_CASE_METHOD(Node, "The doctor reports what the agent says of itself", "[doctor]") {
+  constexpr std::uint64_t kHour = 3'600'000'000'000;
+  ipc::queue::Snapshot& agent = start_agent();
+  REQUIRE(complaints().empty());
+  SECTION("a start that is under way, or has failed") {
+    agent.ready = false;
+    complains("agent", warning, "sealant status", "starting");
+    machine.agent->state = ipc::queue::State::stopped;
+    agent.start_failed = true;
+    agent.recent_errors.emplace_back().message = "no such group";
+    complains("agent", problem, "sealantd --config", "no such group");
+  }
+  SECTION("a drain") {
+    agent.draining = true;
+    complains("drain", warning, "sealant drain --resume");
+    agent.draining_all = true;
+    complains("drain", problem, "sealant drain --resume", "PoSt");
+  }
+  SECTION("a preload that failed") {
+    agent.failed_preloads = {"typo\n.params"};
+    complains("preload", problem, "sudo journalctl", "typo\\n.params");
+  }
+  SECTION("a wrong digest") {
+    agent.srs = {{.digest = "mismatch", .circuit = "porep-32g"}};
+    complains("digest", problem, "sealant params check porep-32g");
+  }
+  SECTION("refused PoSts") {
+    agent.totals.refusals = {{"bulk", {{"draining", 5}}}, {"window_post", {{"draining", 0}}}};
+    CHECK(complaints().empty());
+    agent.totals.refusals["winning_post"]["draining"] = 2;
+    complains("refusals", warning, "sudo journalctl", "2 jobs of class winning_post as draining");
+  }
+  SECTION("errors, for a day") {
+    agent.recent_errors.emplace_back().message = "cannot open the log";
+    machine.agent->now_ns = 23 * kHour;
+    complains("errors", warning, "sealant status", "cannot open the log");
+    machine.agent->now_ns = 25 * kHour;
+    CHECK(complaints().empty());
+  }
+  SECTION("what it leaves of a card") {
+    agent.backend = "cuda";
+    ipc::queue::Device& device = agent.devices.emplace_back();
+    device.total_bytes = 10 * kGiB;
+    device.budget_bytes = 7 * kGiB;
+    CHECK(complaints().empty());
+    device.budget_bytes = 9 * kGiB;
+    complains("gpu_memory", warning, "# raise gpu_headroom", "leaves 384");
+    device.state = "failed";
+    complains("device", problem, "sudo journalctl");
+  }
+}
+
+TEST_CASE_METHOD(Node, "The doctor finds the agent in another pid namespace", "[doctor]") {
+  const auto add_process = [&](const std::string& pid, const std::string& ids, const char* file) {
+    set("proc/" + pid + "/status", "Name:\tsealantd\nNSpid:\t" + ids + "\nNSpgid:\t9");
+    set(file, "");
+    fs::create_directory(root / ("proc/" + pid + "/fd"));
+    fs::create_symlink(root / file, root / ("proc/" + pid + "/fd/3"));
+  };
+  const auto found = [&] { return doctor::find_agent(root.path(), 7, root / "run/queue"); };
+  add_process("7", "7", "other");
+  add_process("800", "800\t8", "run/queue");
+  CHECK_FALSE(found());
+  add_process("700", "700\t7", "run/queue");
+  CHECK(found() == 700);
+
+  start_agent();
+  machine.agent_pid.reset();
+  complains("memlock", warning, "# run this command where the agent runs");
 }
 
 TEST_CASE("The doctor counts test parameters among the whole files", "[doctor]") {

@@ -23,14 +23,6 @@ for command in queue top metrics trace drain "cancel 1" "preload x" "evict x" "p
   check "$command says that no agent runs" says 1 'Start sealantd.*\[no_agent\]' sealant $command
 done
 
-mkdir elsewhere
-cp "$1/sealant" elsewhere
-check "filecoin says how to install its program" says 2 'cargo install' env PATH=/absent elsewhere/sealant filecoin
-printf '#!/bin/sh\necho "$@"\n' >elsewhere/sealant-filecoin
-chmod +x elsewhere/sealant-filecoin
-check "filecoin hands over its arguments and the global options" \
-  says 0 '^--runtime-dir d --json a b --help$' elsewhere/sealant --runtime-dir d --json filecoin a b --help
-
 sealant manual --format markdown >cli.md
 check "docs/cli.md is what \`sealant manual --format markdown\` prints" diff cli.md "$ROOT/docs/cli.md"
 while read -r -a words; do

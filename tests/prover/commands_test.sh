@@ -5,6 +5,7 @@ source "$(dirname "$0")/../support/shell.sh"
 
 SEALANT=$(realpath "$1")/sealant
 DATA=${SEALANT_TEST_DATA:-$ROOT/../shared/data}
+unset SEALANT_PARAMS_DIR
 cd "$SCRATCH"
 
 # says STATUS TEXT ARGUMENTS...: sealant exits with STATUS and prints TEXT.
@@ -140,10 +141,50 @@ test_verify() {
   says 2 'takes 5 public inputs, but 6' "${verify[@]}" --proof proof.hex --inputs <(echo 1; cat inputs)
   says 2 'Put 0x before' "${verify[@]}" --proof proof.hex --inputs bare
   says 2 'modulus' "${verify[@]}" --proof proof.hex --inputs <(sed '2s/0x./0xf/' inputs)
-  says 2 'UTF-16' "${verify[@]}" --proof proof.hex --inputs <(iconv -t UTF-16 inputs)
+  says 2 'not UTF-8 text' "${verify[@]}" --proof proof.hex --inputs <(iconv -t UTF-16 inputs)
   says 2 'too large for a proof' "${verify[@]}" --proof /dev/zero --inputs inputs
   says 2 'absent' "${verify[@]}" --proof absent --inputs inputs
   says 2 'web page' verify --vk page.params --proof proof.hex --inputs inputs
+}
+
+test_whole_sector() {
+  local sector=$DATA/filecoin/porep-proofs.json proofs form
+  local verify=(verify --vk "$DATA/filecoin/porep-32GiB-v27.vk")
+  mapfile -t proofs < <(grep -oE '[0-9a-f]{384}' "$sector")
+  grep -oE '"[0-9a-f]{64}"' "$sector" | tr -d '"' | sed 's/^/0x/' >sector.inputs
+  split -l 327 -d sector.inputs partition.
+  printf '%s\n' "${proofs[@]}" >sector.lines
+  tr -d '\n' <sector.lines | unhex >sector.raw
+  check "a sector's proof has 1,920 bytes" test "$(stat -c %s sector.raw)" = 1920
+  base64 sector.raw >sector.wrapped
+  printf '"%s"\r\n' "$(base64 -w0 sector.raw)" >sector.lotus
+  printf ' \\x%s\n' "$(tr -d '\n' <sector.lines)" >sector.curio
+  for form in raw lines wrapped lotus curio; do
+    says 0 valid "${verify[@]}" --proof sector.$form --inputs sector.inputs
+  done
+  says 0 valid "${verify[@]}" --proof sector.raw --inputs partition.0?
+  says 0 valid "${verify[@]}" --proof <(head -c 192 sector.raw | base64) --inputs partition.00
+  says 1 'proof 9 of 10' "${verify[@]}" --proof sector.raw --inputs partition.0{{0..7},9,8}
+  says 2 'holds 10 proofs' "${verify[@]}" --proof sector.raw --inputs partition.00
+  says 2 'holds 1919 bytes' "${verify[@]}" --proof <(head -c 1919 sector.raw | base64) --inputs sector.inputs
+
+  local vanilla=$DATA/filecoin/window-32GiB.vproof
+  says 2 'A proof is 192 bytes' "${verify[@]}" --proof "$vanilla" --inputs partition.00
+  check "  and guesses no cause" not grep -E 'UTF-16|finish' output
+}
+
+# Filecoin's parameters.json says which file a name means, and which digest it must have.
+test_names() {
+  local file digest manifest=$DATA/filecoin/parameters.json
+  file=$(grep -oE 'v28-proof-of-spacetime[^"]*-559e581f[^"]*\.params' "$manifest")
+  digest=$(grep -A3 -F "\"$file\"" "$manifest" | grep -oE '"[0-9a-f]{32}"' | tr -d '"')
+  mkdir named
+  says 2 "$file). Fetch it with \`lotus fetch-params 32GiB" params check winning-32g --params-dir named
+  cp "$DATA/zcash/sapling-output.params" "named/$file"
+  says 1 "Filecoin's winning-32g has $digest" params check winning-32g --params-dir named
+  FIL_PROOFS_PARAMETER_CACHE=named says 0 valid verify --vk Winning-32G --proof proof.hex --inputs inputs
+  cp porep.params "named/$file"
+  says 0 "none of Filecoin's published" params check "named/$file"
 }
 
 test_gen
@@ -151,3 +192,5 @@ test_check
 test_samples
 [[ -d $DATA || -n ${SEALANT_TEST_DATA:-} ]] || skip "no public test data at $DATA"
 test_verify
+test_whole_sector
+test_names

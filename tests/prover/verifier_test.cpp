@@ -203,7 +203,8 @@ TEST_CASE_METHOD(Statement, "A proof file reads the same however it was saved") 
 
   for (const std::string& file : {"\xFF\xFE" + utf16(hex, false), "\xFE\xFF" + utf16(hex, true),
                                   utf16(hex, false), utf16(hex, true)}) {
-    CHECK_FAILS(parse_proof(file, "p"), malformed_input, "p is saved as UTF-16");
+    CHECK_FAILS(parse_proof(file, "p"), malformed_input,
+                "p is not UTF-8 text. A proof is 192 bytes");
   }
   CHECK_FAILS(parse_proof("", "p"), malformed_input, "holds 0 hex digits");
   CHECK_FAILS(parse_proof(hex.substr(0, 192), "p"), malformed_input, "holds 192 hex digits");
@@ -212,8 +213,13 @@ TEST_CASE_METHOD(Statement, "A proof file reads the same however it was saved") 
   CHECK_FAILS(parse_proof(raw + raw, "p"), malformed_input, "several partitions");
   CHECK_FAILS(parse_proof(raw.substr(0, 191), "p"), malformed_input, "holds 191 bytes");
   CHECK_FAILS(parse_proof("ab\nzz", "p"), malformed_input, "p, line 2: \"zz\" is not hex");
-  CHECK_FAILS(parse_proof("\n<!DOCTYPE html>", "p"), malformed_input, "web page");
-  CHECK_FAILS(parse_proof(std::string(192, '\0'), "p"), malformed_input, "only zeros");
+  CHECK_FAILS(parse_proof("\n<!DOCTYPE html>", "p"), malformed_input, "line 2: unexpected \"<!DOC");
+
+  ProofBytes damaged = bytes;
+  damaged[0] = 0;
+  CHECK(parse_proof(std::string(damaged.begin(), damaged.end()), "p") == damaged);
+  CHECK(parse_proofs("\\x" + hex + hex, "p") == std::vector{bytes, bytes});
+  CHECK(parse_proofs(raw + raw + "\n", "p") == std::vector{bytes, bytes});
 }
 
 TEST_CASE("An inputs file reads the same however it was saved") {
@@ -255,8 +261,8 @@ TEST_CASE("An inputs file that is wrong or ambiguous gets its line and its cause
   CHECK_FAILS(parse("[1]\n[2]"), malformed_input, "line 2");
   CHECK_FAILS(parse("[[1]]"), malformed_input, "unexpected");
   CHECK_FAILS(parse("\"1"), malformed_input, "ends too early");
-  CHECK_FAILS(parse("\xFF\xFE" + utf16("1\r\n", false)), malformed_input, "UTF-16");
-  CHECK_FAILS(parse(utf16("1\n2\n", true)), malformed_input, "UTF-16");
-  CHECK_FAILS(parse("1\x1b[2J"), malformed_input, "not text");
-  CHECK_FAILS(parse(std::string(100, '\0')), malformed_input, "only zeros");
+  CHECK_FAILS(parse("\xFF\xFE" + utf16("1\r\n", false)), malformed_input, "not UTF-8 text");
+  CHECK_FAILS(parse(utf16("1\n2\n", true)), malformed_input, "not UTF-8 text");
+  CHECK_FAILS(parse("1\x1b[2J"), malformed_input, "not UTF-8 text");
+  CHECK_FAILS(parse(std::string(100, '\0')), malformed_input, "not UTF-8 text");
 }

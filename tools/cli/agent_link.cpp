@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "ipc/runtime_dir.h"
+#include "prover/filecoin/facts.h"
 #include "tools/cli/interrupt.h"
 
 namespace sealant::cli {
 
 std::string srs_argument(const std::string& given) {
   const bool here = given.find('/') == std::string::npos && ::access(given.c_str(), F_OK) == 0;
-  return here ? "./" + given : given;
+  if (here) return "./" + given;
+  const auto circuit = filecoin::find_circuit(given);
+  return circuit ? circuit->file_name() : given;
 }
 
 std::optional<queue::Report> try_read_queue(const std::string& runtime_dir) {

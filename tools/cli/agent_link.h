@@ -10,7 +10,8 @@
 
 namespace sealant::cli {
 
-/// A file in the current folder is a path too. Any other bare name is left to the agent.
+/// A file in the current folder is a path too. A circuit's name gives its file's, and any other
+/// bare name is left to the agent.
 std::string srs_argument(const std::string& given);
 
 /// Watches the queue file while a command waits on the socket. From its construction on, Ctrl-C

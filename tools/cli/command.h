@@ -57,8 +57,6 @@ struct Command {
   std::function<Exit(const Globals&)> run;
   /// In place of `run`.
   std::vector<Command> subcommands;
-  /// In place of `options`: receives every argument after the name, --help too, as it stands.
-  std::vector<std::string>* passthrough = nullptr;
 };
 
 }  // namespace sealant::cli

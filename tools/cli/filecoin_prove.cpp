@@ -175,6 +175,7 @@ std::string prove_through_agent(const Arguments& args, const Globals& globals,
 
 Exit prove(const Arguments& args, const Globals& globals) {
   args.repetition.check();
+  check_output(args.out, args.input.files());
   FilecoinReport report;
   if (args.synth_only) {
     if (!args.out.empty()) {

@@ -111,7 +111,6 @@ Description describe(const Page& page, bool with_globals) {
     out.lists[0].entries.emplace_back(child.name, child.summary);
   }
   std::string arguments = command.subcommands.empty() ? "" : " COMMAND";
-  if (command.passthrough != nullptr) arguments += " ARGUMENT...";
   for (const Option& option : command.options) {
     out.lists[positional(option) ? 1 : 2].entries.emplace_back(term(option), explanation(option));
     if (positional(option)) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "ipc/system.h"
 
@@ -38,7 +39,30 @@ void print(std::string_view line) {
 
 void print_json(const Json& json) { print(json.text()); }
 
+void check_output(const std::string& path, const std::vector<std::string>& inputs) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  const fs::path target = fs::canonical(path, absent);
+  if (path == "-" || !fs::is_regular_file(target, absent)) return;
+  const bool is_input = std::ranges::any_of(
+      inputs, [&](const std::string& input) { return fs::equivalent(input, target, absent); });
+  const auto is_precious = [](const fs::path& name) {
+    return name.extension() == ".params" || name.extension() == ".vk" ||
+           name.extension() == ".witness";
+  };
+  if (!is_input && !is_precious(target) && !is_precious(path)) return;
+  throw Error(Code::bad_argument,
+              printable(path) + " is " +
+                  (is_input ? "an input of this command" : "a parameter, key or witness file") +
+                  ", and writing would destroy it. Name another file for the output.");
+}
+
 void save(const std::string& path, std::string_view bytes) {
+  if (path == "-") {
+    std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+    return;
+  }
+  check_output(path);
   std::FILE* file = std::fopen(path.c_str(), "we");
   const bool written =
       file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();

@@ -18,7 +18,11 @@ namespace sealant::cli {
 void print(std::string_view line = {});
 void print_json(const Json& json);
 
-/// Writes a small file.
+/// Throws bad_argument if writing `path` would destroy one of `inputs`, or a parameter, key or
+/// witness file. Call it before the work.
+void check_output(const std::string& path, const std::vector<std::string>& inputs = {});
+
+/// Writes a small file, or for "-" standard output. It makes check_output()'s checks too.
 void save(const std::string& path, std::string_view bytes);
 
 /// Prints "sealant: <message> [<code>]", and with --json also {"error": {"code", "message"}}.

@@ -1,4 +1,4 @@
-// `sealant params check`: whether a parameter file is whole, and the one that a manifest lists.
+// `sealant params check`: whether a parameter file is whole, and the one that was published.
 #include <fcntl.h>
 
 #include <algorithm>
@@ -15,9 +15,11 @@
 #include "io/params_layout.h"
 #include "ipc/system.h"
 #include "prover/file_errors.h"
+#include "prover/filecoin/facts.h"
 #include "prover/srs.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
+#include "tools/cli/params_name.h"
 
 namespace sealant::cli {
 namespace {
@@ -25,13 +27,15 @@ namespace {
 struct Arguments {
   std::string file;
   std::string manifest;
+  std::string params_dir;
 };
 
 struct Report {
   std::uint32_t ic = 0;
   std::optional<io::ParamsLayout> layout;  ///< Empty for a `.vk` file.
   std::string digest;
-  std::string listed_as;  ///< The manifest's name for the file.
+  std::string listed_as;  ///< The file's name in the manifest, or among Filecoin's.
+  std::optional<filecoin::Circuit> circuit;  ///< Of a file that is the published one.
 };
 
 io::File open(const std::string& path) {
@@ -90,6 +94,27 @@ std::string find_in(const io::Manifest& manifest, const Arguments& args, const R
                            : "Fetch the file again, or name the manifest of its release."));
 }
 
+/// The circuit whose published file this is. Throws if the file only has such a name, unless it
+/// says itself that it is for tests.
+std::optional<filecoin::Circuit> find_published(const Arguments& args, const Report& report) {
+  const auto named = filecoin::find_circuit(std::filesystem::path(args.file).filename().string());
+  const auto& all = filecoin::all_circuits();
+  const auto same = std::ranges::find(all, report.digest, &filecoin::Circuit::digest);
+  if (same != all.end() && (!named || *same == *named)) return *same;
+  if (!named || (report.layout && report.layout->insecure)) return std::nullopt;
+  throw Error(Code::srs_corrupt,
+              std::format("{} has digest {}, but Filecoin's {} has {}. Remove the file, and fetch "
+                          "it again with `lotus fetch-params {}`.",
+                          printable(args.file), report.digest, named->name(), named->digest(),
+                          named->size->name));
+}
+
+std::string comparison(const Report& report) {
+  if (report.circuit) return "matches Filecoin's published " + report.circuit->name();
+  if (!report.listed_as.empty()) return "matches " + printable(report.listed_as);
+  return "none of Filecoin's published .params files; --manifest compares with another list";
+}
+
 void print_report_json(const Arguments& args, const io::File& file, const Report& report) {
   Json points = Json::object({{"ic", report.ic}});
   Json json = Json::object({{"ok", true},
@@ -97,7 +122,8 @@ void print_report_json(const Arguments& args, const io::File& file, const Report
                             {"kind", report.layout ? "params" : "vk"},
                             {"bytes", file.size()},
                             {"digest", report.digest},
-                            {"listed_as", report.listed_as.empty() ? Json() : report.listed_as}});
+                            {"listed_as", report.listed_as.empty() ? Json() : report.listed_as},
+                            {"circuit", report.circuit ? Json(report.circuit->name()) : Json()}});
   if (const auto& layout = report.layout) {
     for (const io::Section& section :
          {layout->h, layout->l, layout->a, layout->b_g1, layout->b_g2}) {
@@ -129,15 +155,15 @@ void print_report(const io::File& file, const Report& report) {
     }
   }
   table.add({"digest", report.digest});
-  table.add({"manifest", report.listed_as.empty() ? "not compared: name one with --manifest"
-                                                  : "matches " + printable(report.listed_as)});
+  table.add({"manifest", comparison(report)});
   table.print("  ");
 }
 
-Exit check(const Arguments& args, const Globals& globals) {
+Exit check(Arguments args, const Globals& globals) {
   std::optional<io::File> file;
   std::optional<io::Manifest> manifest;
   try {
+    args.file = locate_params(args.file, args.params_dir, Need::parameters);
     file.emplace(open(args.file));
     if (!args.manifest.empty()) manifest = io::read_manifest(open(args.manifest));
   } catch (const std::runtime_error& error) {
@@ -147,7 +173,12 @@ Exit check(const Arguments& args, const Globals& globals) {
   }
 
   Report report = prover::with_srs_errors([&] { return inspect(*file, args.file); });
-  if (manifest) report.listed_as = find_in(*manifest, args, report);
+  if (manifest) {
+    report.listed_as = find_in(*manifest, args, report);
+  } else {
+    report.circuit = find_published(args, report);
+    if (report.circuit) report.listed_as = report.circuit->file_name();
+  }
   if (globals.json) {
     print_report_json(args, *file, report);
   } else {
@@ -158,17 +189,19 @@ Exit check(const Arguments& args, const Globals& globals) {
 
 Command check_command() {
   auto args = std::make_shared<Arguments>();
-  return {.name = "check",
-          .summary = "Check a .params or .vk file: its length, every point and its digest",
-          .description =
-              "Exits with 0 for a sound file, and 1 for one that is damaged or differs "
-              "from the manifest. It needs no agent and little memory.",
-          .options = {{"file", "FILE", "The file to check", &args->file, kRequired},
-                      {"--manifest", "FILE",
-                       "Filecoin's parameters.json, to compare the digest with", &args->manifest}},
-          .examples = {"sealant params check porep.params",
-                       "sealant params check FILE.params --manifest parameters.json"},
-          .run = [args](const Globals& globals) { return check(*args, globals); }};
+  return {
+      .name = "check",
+      .summary = "Check a .params or .vk file: its length, every point and its digest",
+      .description =
+          "Exits with 0 for a sound file, and 1 for one that is damaged or differs from what "
+          "Filecoin published under its name. It needs no agent and little memory.",
+      .options = {{"file", "FILE", "The file to check, or a name such as porep-32g", &args->file,
+                   kRequired},
+                  {"--manifest", "FILE", "A parameters.json, in place of the built-in digests",
+                   &args->manifest},
+                  params_folder_option(&args->params_dir)},
+      .examples = {"sealant params check winning-32g", "sealant params check test/porep.params"},
+      .run = [args](const Globals& globals) { return check(*args, globals); }};
 }
 
 }  // namespace

@@ -88,23 +88,11 @@ const Command* find_child(const Command& parent, const std::string& name) {
   return found == parent.subcommands.end() ? nullptr : &*found;
 }
 
-/// Takes away what follows the name of a command that parses for itself.
-void pass_through(const Command& root, std::vector<std::string>& arguments) {
-  for (auto word = arguments.begin(); word < arguments.end(); ++word) {
-    if (*word == "--runtime-dir" && word + 1 != arguments.end()) {
-      ++word;
-    } else if (!word->starts_with('-')) {
-      const Command* command = find_child(root, *word);
-      if (command == nullptr) {
-        throw Error(Code::bad_argument, "There is no command \"" + printable(*word, 80) +
-                                            "\". `sealant --help` lists them.");
-      }
-      if (command->passthrough == nullptr) return;
-      command->passthrough->assign(word + 1, arguments.end());
-      arguments.erase(word + 1, arguments.end());
-      return;
-    }
-  }
+/// CLI11 would only call the word unexpected.
+void check_command_name(const Command& root, const std::vector<std::string>& arguments) {
+  if (arguments.empty() || arguments[0].starts_with('-') || find_child(root, arguments[0])) return;
+  throw Error(Code::bad_argument, "There is no command \"" + printable(arguments[0], 80) +
+                                      "\". `sealant --help` lists them.");
 }
 
 /// The innermost command that the arguments name.
@@ -122,7 +110,7 @@ const Command* parse(const Command& root, std::vector<std::string> arguments, Gl
   CLI::App app("", root.name);
   app.set_version_flag("-V,--version", "");
   declare(app, root, options);
-  pass_through(root, arguments);
+  check_command_name(root, arguments);
   std::ranges::reverse(arguments);
   const auto page = [&] { return named_page(app, {root.name, &root}); };
   try {

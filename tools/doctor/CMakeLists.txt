@@ -1,5 +1,5 @@
 sealant_library(sealant_doctor
   EXPOSE tools/doctor
-  SOURCES diagnosis.cpp kernel.cpp machine.cpp
-  PUBLIC sealant_ipc sealant_prover
+  SOURCES agent_checks.cpp diagnosis.cpp kernel.cpp machine.cpp params_checks.cpp program.cpp
+  PUBLIC sealant_filecoin_facts sealant_ipc sealant_prover
   PRIVATE sealant_cuda sealant_io sealant_version)

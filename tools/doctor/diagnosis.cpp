@@ -6,12 +6,12 @@
 
 #include "ipc/defaults.h"
 #include "ipc/text.h"
+#include "tools/doctor/checks.h"
 
 namespace sealant::doctor {
 
 namespace {
 
-using Findings = std::vector<Finding>;
 using enum Level;
 using std::to_string;
 
@@ -21,16 +21,6 @@ constexpr std::uint64_t kHugePageBytes = 2 * kMiB;
 constexpr long kOldestDriver = 525;  ///< For any CUDA 12.
 /// Before Linux 5.12, io_uring's rings count against the limit. Later kernels default to this.
 constexpr std::uint64_t kEnoughMemlockBytes = 8 * kMiB;
-constexpr const char* kRestart = " && sudo systemctl restart sealantd";
-
-std::string shell_word(const std::string& text) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
-  if (!text.empty() && text.find_first_not_of(kPlain) == std::string::npos) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
 
 /// The 90 of "sm_90" or "compute_90", or the 580 of "580.65.06".
 long number_of(const std::string& text) {
@@ -156,13 +146,19 @@ Finding check_huge_pages(const Machine& machine) {
 }
 
 Finding check_memlock(const Machine& machine) {
+  if (machine.agent_lives() && !machine.agent_pid) {
+    return {"memlock", warning,
+            "the agent's process cannot be seen from here, so its memlock and cgroup limits are "
+            "unknown",
+            "# run this command where the agent runs, as in: docker exec CONTAINER sealant doctor"};
+  }
   const std::optional<std::uint64_t> limit = machine.kernel.memlock_bytes;
   const std::string detail = (limit ? format_bytes(*limit) : "unlimited") +
                              (machine.agent_lives() ? " for the agent" : " for this shell");
   if (!limit || *limit >= kEnoughMemlockBytes) return {"memlock", ok, detail};
   return {"memlock", warning, detail + ": too little for io_uring before Linux 5.12",
           "sudo prlimit --memlock=unlimited --pid " +
-              (machine.agent_lives() ? to_string(machine.agent->snapshot.pid) : "$$")};
+              (machine.agent_lives() ? to_string(*machine.agent_pid) : "$$")};
 }
 
 Finding check_io_uring(const Machine& machine) {
@@ -184,7 +180,7 @@ Finding check_memory(const Machine& machine) {
   if (kernel.memory_bytes < needed) {
     return {"memory", problem, host + ", but " + need, "# add memory, or lower pool_size"};
   }
-  if (!kernel.cgroup_bytes) return {"memory", ok, host + " and no cgroup limit; " + need};
+  if (!kernel.cgroup_bytes) return {"memory", ok, host + " and no cgroup limit in sight; " + need};
   const std::string limit =
       "cgroup " + kernel.limiting_cgroup + " allows " + format_bytes(*kernel.cgroup_bytes);
   if (*kernel.cgroup_bytes >= needed) return {"memory", ok, limit + "; " + need};
@@ -217,51 +213,18 @@ Finding check_socket(const Machine& machine) {
   return {"socket", ok, socket.path + " is open to group " + socket.group};
 }
 
-Finding check_agent(const ipc::queue::Report& agent) {
-  using ipc::queue::State;
-  const std::string detail =
-      std::string(name(agent.state)) + " (pid " + to_string(agent.snapshot.pid) + ")";
-  if (agent.state == State::running) return {"agent", ok, detail};
-  if (agent.state == State::stopped)
-    return {"agent", warning, detail, "sudo systemctl start sealantd"};
-  return {"agent", problem, detail, std::string("sudo journalctl -u sealantd -n 30") + kRestart};
-}
-
-void check_params(const Machine& machine, Findings& findings) {
-  std::size_t whole = 0;
-  std::uint64_t bytes = 0;
-  for (const ParamsFile& file : machine.params) {
-    const std::string word = shell_word(file.path);
-    if (!file.readable) {
-      findings.push_back({"params", problem, file.fault, "sudo chmod a+r " + word});
-    } else if (!file.fault.empty()) {
-      findings.push_back({"params", problem, file.fault,
-                          "mv " + word + " " + shell_word(file.path + ".bad") +
-                              "  # then fetch it again, as with: lotus fetch-params 32GiB"});
-    } else {
-      ++whole;
-      bytes += file.bytes;
-      if (!file.insecure) continue;
-      findings.push_back({"params", warning, file.path + " is for tests: its secrets are known",
-                          "# keep it out of a production node's folder"});
-    }
-  }
-  if (machine.params.empty()) {
-    const std::string& error = machine.params_dir_error;
-    findings.push_back({"params", warning,
-                        machine.params_dir + ": " + (error.empty() ? "no .params file" : error),
-                        "lotus fetch-params 32GiB  # or name the folder with --params-dir"});
-  } else if (whole > 0) {
-    findings.push_back({"params", ok,
-                        machine.params_dir + ": " + to_string(whole) + " of " +
-                            to_string(machine.params.size()) + " files have a whole layout (" +
-                            format_bytes(bytes) + "); `sealant params check` reads every point"});
-  }
-}
-
 }  // namespace
 
-std::vector<Finding> diagnose(const Machine& machine) {
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string::npos) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+std::vector<Finding> diagnose(const Machine& machine, const filecoin::SectorSize* size) {
   Findings findings{check_driver(machine)};
   for (const auto& gpu : machine.gpus) findings.push_back(check_kernels(gpu, machine.built_for));
   for (const Card& card : machine.kernel.cards) findings.push_back(check_link(card));
@@ -274,8 +237,8 @@ std::vector<Finding> diagnose(const Machine& machine) {
   for (const auto check : {check_memlock, check_io_uring, check_memory, check_socket}) {
     findings.push_back(check(machine));
   }
-  if (machine.agent) findings.push_back(check_agent(*machine.agent));
-  check_params(machine, findings);
+  if (machine.agent) check_agent(machine, findings);
+  check_params(machine, size, findings);
   for (Finding& finding : findings) {
     finding.detail = printable(finding.detail);
     finding.fix = printable(finding.fix);

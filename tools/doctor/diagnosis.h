@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "prover/filecoin/facts.h"
 #include "tools/doctor/machine.h"
 
 namespace sealant::doctor {
@@ -23,6 +24,7 @@ struct Finding {
   std::string fix;
 };
 
-std::vector<Finding> diagnose(const Machine& machine);
+/// The missing parameters are listed for `size`, or without one for each size that has some.
+std::vector<Finding> diagnose(const Machine& machine, const filecoin::SectorSize* size = nullptr);
 
 }  // namespace sealant::doctor

@@ -74,7 +74,41 @@ void read_cgroup_limit(const fs::path& root, const fs::path& process, Kernel& ke
   }
 }
 
+/// The id in the process's own pid namespace, which is the last of its list.
+int innermost_pid(const std::string& status) {
+  const std::size_t at = status.find("\nNSpid:");
+  if (at == std::string::npos) return 0;
+  std::istringstream ids(status.substr(status.find(':', at) + 1));
+  int pid = 0;
+  for (int next = 0; ids >> next;) pid = next;
+  return pid;
+}
+
+bool may_be_agent(const fs::path& process, const std::string& status, const fs::path& queue_path) {
+  std::error_code error;
+  fs::directory_iterator descriptor(process / "fd", error);
+  if (error) return status.starts_with("Name:\tsealantd\n");
+  for (; descriptor != fs::directory_iterator(); descriptor.increment(error)) {
+    if (fs::equivalent(*descriptor, queue_path, error)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+std::optional<int> find_agent(const fs::path& root, int own_pid, const fs::path& queue_path) {
+  std::vector<int> found;
+  std::error_code ignored;
+  for (const fs::path& process : fs::directory_iterator(root / "proc", ignored)) {
+    const auto pid = static_cast<int>(std::strtol(process.filename().c_str(), nullptr, 10));
+    if (pid == 0) continue;
+    const std::string status = text_of(process / "status");
+    if (innermost_pid(status) == own_pid && may_be_agent(process, status, queue_path)) {
+      found.push_back(pid);
+    }
+  }
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
 
 Kernel read_kernel(const fs::path& root, const std::string& process) {
   Kernel kernel;
@@ -97,6 +131,7 @@ Kernel read_kernel(const fs::path& root, const std::string& process) {
       std::string::npos;
 
   kernel.memory_bytes = number_in(root / "proc/meminfo", "MemTotal:").value_or(0) << 10;
+  if (process.empty()) return kernel;
   kernel.memlock_bytes = number_in(root / "proc" / process / "limits", "Max locked memory");
   read_cgroup_limit(root, root / "proc" / process, kernel);
   return kernel;

@@ -76,8 +76,12 @@ Machine examine(const std::string& runtime_dir, const std::string& params_dir) {
   } catch (const Error&) {
     // The check of the socket says whether there is no agent, or no access to it.
   }
-  machine.kernel = read_kernel(
-      "/", machine.agent_lives() ? std::to_string(machine.agent->snapshot.pid) : "self");
+  std::string process = "self";
+  if (machine.agent_lives()) {
+    machine.agent_pid = find_agent("/", machine.agent->snapshot.pid, ipc::queue_path(runtime_dir));
+    process = machine.agent_pid ? std::to_string(*machine.agent_pid) : "";
+  }
+  machine.kernel = read_kernel("/", process);
 
   machine.params_dir = params_dir;
   std::error_code error;

@@ -63,6 +63,8 @@ struct Machine {
   std::string io_uring_problem;
   Socket socket;
   std::optional<ipc::queue::Report> agent;
+  /// A live agent's, as this process sees it. In another pid namespace the agent knows another.
+  std::optional<int> agent_pid;
   std::string params_dir;
   std::string params_dir_error;
   std::vector<ParamsFile> params;
@@ -74,8 +76,14 @@ struct Machine {
   }
 };
 
-/// Reads the files under `root`. `process` is a folder of its /proc: "self", or a process id.
+/// Reads the files under `root`. `process` is a folder of its /proc: "self", a process id,
+/// or empty for no limits.
 Kernel read_kernel(const std::filesystem::path& root, const std::string& process);
+
+/// The process under `root` that calls itself `own_pid` and writes that queue file. Where its
+/// descriptors are closed to this user, its name must do. Nothing unless exactly one fits.
+std::optional<int> find_agent(const std::filesystem::path& root, int own_pid,
+                              const std::filesystem::path& queue_path);
 
 /// Looks at this machine, and changes nothing on it.
 Machine examine(const std::string& runtime_dir, const std::string& params_dir);

@@ -1,0 +1,53 @@
+#include "tools/cli/params_name.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <format>
+
+#include "ipc/defaults.h"
+#include "ipc/error.h"
+#include "ipc/text.h"
+#include "prover/filecoin/facts.h"
+
+namespace sealant::cli {
+namespace {
+
+bool is_missing(const std::filesystem::path& path) {
+  return ::access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
+}  // namespace
+
+Option params_folder_option(std::string* given) {
+  return {"--params-dir", "DIR",
+          "The parameter files (default: SEALANT_PARAMS_DIR, else Filecoin's folder)", given};
+}
+
+std::string params_folder(const std::string& given) {
+  if (!given.empty()) return given;
+  for (const char* variable : {"SEALANT_PARAMS_DIR", ipc::kFilecoinParamsVariable}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return value;
+  }
+  return ipc::kFilecoinParamsDir;
+}
+
+std::string locate_params(const std::string& name, const std::string& given_folder, Need need) {
+  const auto circuit = filecoin::find_circuit(name);
+  if (!circuit || !is_missing(name)) return name;
+  const std::filesystem::path folder = params_folder(given_folder);
+  const std::filesystem::path params = folder / circuit->file_name();
+  const auto key = std::filesystem::path(params).replace_extension(".vk");
+  if (need == Need::key && !is_missing(key)) return key;
+  if (!is_missing(params)) return params;
+  throw Error(Code::not_found,
+              std::format("{} has no {} ({}). Fetch it with `lotus fetch-params {}`, or name "
+                          "another folder with --params-dir.",
+                          printable(folder.string()), circuit->name(), circuit->file_name(),
+                          circuit->size->name));
+}
+
+}  // namespace sealant::cli

@@ -1,0 +1,22 @@
+// Parameter files by their circuits' names, such as porep-32g, for commands that read them here.
+#pragma once
+
+#include <string>
+
+#include "tools/cli/command.h"
+
+namespace sealant::cli {
+
+/// --params-dir, for params_folder().
+Option params_folder_option(std::string* given);
+
+/// `given` unless it is empty, else SEALANT_PARAMS_DIR, else Filecoin's folder.
+std::string params_folder(const std::string& given);
+
+enum class Need : std::uint8_t { parameters, key };
+
+/// `name` itself, unless it is no file and names a circuit. For a key, the circuit's .vk file comes
+/// before its .params file. Throws not_found for a circuit whose file is missing.
+std::string locate_params(const std::string& name, const std::string& given_folder, Need need);
+
+}  // namespace sealant::cli
