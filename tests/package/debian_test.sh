@@ -6,12 +6,13 @@ source "$(dirname "$0")/proving.sh"
 if [[ $1 == --as-user ]]; then
   start_agent
   gives_proof "the installed package proves for an ordinary user" sealant prove --params
+  gateway_listens sealant-gateway
   exit
 fi
 
 if [[ $1 == --as-root ]]; then
   check "the package installs" quietly dpkg --install /tests/sealant.deb
-  check "  with its user" quietly id sealant
+  check "  with its users" quietly id sealant sealant-gateway
   check "  and a configuration that the agent takes" \
     quietly sealantd --config /etc/sealant/sealantd.toml --check-config
   runuser -u nobody -- bash "$0" --as-user

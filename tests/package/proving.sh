@@ -26,3 +26,11 @@ gives_proof() {
   grep -oE '[0-9a-f]{384}' output >proof.hex || fail "$1: no proof in $(cat output)"
   check "$1" quietly sealant verify --vk porep.vk --proof proof.hex --inputs porep-1.inputs
 }
+
+# gateway_listens COMMAND...
+gateway_listens() {
+  "$@" &
+  eventually "the gateway listens" test -S run/gateway.sock
+  kill $!
+  check "  and ends cleanly" wait $!
+}

@@ -5,7 +5,7 @@ source "$(dirname "$0")/proving.sh"
 unpack_tarball "$1"
 
 foreign_libraries() {
-  ldd "$PREFIX"/bin/* "$PREFIX/lib/libsealant.so" | grep '=>' |
+  ldd "$PREFIX"/bin/sealant{,d,-gateway} "$PREFIX/lib/libsealant.so" | grep '=>' |
     grep -vE "=> $PREFIX/|lib(c|dl|m|pthread|rt)\.so"
 }
 check "only glibc comes from the system" not foreign_libraries
@@ -14,3 +14,11 @@ sealantd --version
 start_agent
 gives_proof "the tarball proves" sealant prove --params
 sealant status
+gateway_listens sealant-gateway
+
+check "sealant-patch is there" quietly sealant-patch --help
+crates=$PREFIX/share/sealant/rust
+check "  with a whole workspace" quietly cargo metadata --no-deps --offline --manifest-path "$crates/Cargo.toml"
+for crate in sealant sealant-proofs-api; do
+  check "  and the source of $crate" diff -r {"$ROOT/ipc/rust","$crates"}/$crate/src
+done

@@ -17,9 +17,9 @@ if(SEALANT_CLIENT_ONLY)
   return()
 endif()
 
-install(TARGETS sealant sealantd)
+install(TARGETS sealant sealantd sealant-gateway)
 add_custom_target(sealant_installed)
-add_dependencies(sealant_installed sealant sealantd sealant_client)
+add_dependencies(sealant_installed sealant sealantd sealant-gateway sealant_client)
 
 # Installs what `sealant ARGUMENTS...` prints as FILE, in the data folder.
 function(install_printed file)
@@ -36,23 +36,40 @@ install_printed(bash-completion/completions/sealant completion bash)
 install_printed(zsh/vendor-completions/_sealant completion zsh)
 install_printed(fish/vendor_completions.d/sealant.fish completion fish)
 
-# The agent's page holds its --help, so that the settings are described once.
-set(agent_page ${CMAKE_CURRENT_BINARY_DIR}/sealantd.8)
-install(CODE "execute_process(COMMAND \"$<TARGET_FILE:sealantd>\" --help
-    OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
-  string(REPLACE \"-\" \"\\\\-\" help \"\${help}\")
-  set(PROJECT_VERSION ${PROJECT_VERSION})
-  configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/sealantd.8.in\" \"${agent_page}\" @ONLY)")
-install(FILES ${agent_page} DESTINATION ${CMAKE_INSTALL_DATADIR}/man/man8)
+# A service's page holds its --help, so that the settings are described once.
+foreach(service sealantd sealant-gateway)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/${service}.8)
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:${service}>\" --help
+      OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+    string(REPLACE \"-\" \"\\\\-\" help \"\${help}\")
+    set(PROJECT_VERSION ${PROJECT_VERSION})
+    configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/${service}.8.in\" \"${page}\" @ONLY)")
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_DATADIR}/man/man8)
+  install(FILES ${PROJECT_SOURCE_DIR}/systemd/${service}.service
+    ${PROJECT_SOURCE_DIR}/systemd/${service}.socket DESTINATION lib/systemd/system)
+endforeach()
 
 set(root ${PROJECT_SOURCE_DIR})
-set(examples ${CMAKE_INSTALL_DATADIR}/sealant)
-install(FILES ${root}/systemd/sealantd.service ${root}/systemd/sealantd.socket
-  DESTINATION lib/systemd/system)
+set(data ${CMAKE_INSTALL_DATADIR}/sealant)
 install(FILES ${root}/systemd/sealant.sysusers DESTINATION lib/sysusers.d RENAME sealant.conf)
 install(FILES ${root}/systemd/sealant.tmpfiles DESTINATION lib/tmpfiles.d RENAME sealant.conf)
 install(FILES ${root}/systemd/sealant-hugepages.service ${root}/agent/sealantd.toml
-  DESTINATION ${examples})
-install(DIRECTORY ${root}/tools/monitoring ${root}/ipc/client/examples DESTINATION ${examples})
+  DESTINATION ${data})
+install(DIRECTORY ${root}/tools/monitoring ${root}/ipc/client/examples DESTINATION ${data})
 install(FILES ${root}/README.md ${root}/LICENSE-APACHE ${root}/LICENSE-MIT TYPE DOC)
 install(DIRECTORY ${root}/docs TYPE DOC)
+
+# sealant-patch, and the workspace whose crates it copies. A link among them is installed as the file itself.
+install(PROGRAMS ${root}/tools/ffi/sealant-patch TYPE BIN)
+set(rust ${root}/ipc/rust)
+set(crate_files Cargo.toml Cargo.lock)
+foreach(crate sealant sealant-filecoin sealant-proofs-api supraseal-c2)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${rust} ${rust}/${crate}/src/*)
+  list(APPEND crate_files ${crate}/Cargo.toml ${sources})
+endforeach()
+foreach(file IN LISTS crate_files)
+  file(REAL_PATH ${rust}/${file} real)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file FILENAME name)
+  install(FILES ${real} DESTINATION ${data}/rust/${folder} RENAME ${name})
+endforeach()
