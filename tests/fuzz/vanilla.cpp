@@ -22,7 +22,7 @@ void sealant::test::fuzz(std::string_view input) {
     return list;
   }();
   Statement statement = statements[choice % kKinds.size()];
-  statement.registered_proof += choice / kKinds.size() % kSectorSizes.size();
+  statement.registered_proof += std::uint32_t(choice / kKinds.size() % kSectorSizes.size());
   const auto read = [](const VanillaInput& job) {
     require(Generator::of(job.statement, job.proofs).partitions() > 0, "a proof has a partition");
   };
