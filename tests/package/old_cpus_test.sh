@@ -9,6 +9,9 @@ cd "$SCRATCH"
 quietly sealant gen --shape porep --log-domain 7 --backend cpu --out native
 quietly sealant filecoin gen-params --type window --sector-size 2KiB --out native
 quietly sealant filecoin gen-vanilla --type window --sector-size 2KiB -o native/window.json
+quietly sealant filecoin gen-vanilla --type porep --sector-size 2KiB -o native/c1.json
+digest=(filecoin digest --type porep --c1 "$SCRATCH/native/c1.json")
+sealant "${digest[@]}" >native/digests
 
 for cpu in Haswell Westmere; do
   mkdir "$SCRATCH/$cpu" && cd "$SCRATCH/$cpu"
@@ -19,6 +22,8 @@ for cpu in Haswell Westmere; do
   check "$cpu makes parameters" old gen --shape porep --log-domain 7 --backend cpu --out .
   check "  like this machine's" cmp porep.params ../native/porep.params
   check "  and checks them" old params check porep.params
+  "${emulated[@]}" "$PREFIX/bin/sealant" "${digest[@]}" >digests
+  check "$cpu writes a PoRep's witness as this machine does" cmp digests ../native/digests
 
   "${emulated[@]}" "$PREFIX/bin/sealantd" --backend cpu --pool-size 64MiB --huge-pages off \
     --params-dir ../native --log-level warn &
