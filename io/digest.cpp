@@ -73,18 +73,14 @@ Manifest read_manifest(const File& file) {
   }
   std::string text(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(text)));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-      (text.size() >= 2 && (text[0] == '\0') != (text[1] == '\0'))) {
-    throw_bad_manifest(file, "is saved as UTF-16");
-  }
 
   nlohmann::json entries;
   try {
     entries = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const nlohmann::json::parse_error& error) {
     const auto before = std::string_view(text).substr(0, error.byte - 1);
-    throw_bad_manifest(
-        file, "is not valid JSON at line " + std::to_string(std::ranges::count(before, '\n') + 1));
+    throw_bad_manifest(file, "is not valid JSON in UTF-8, at line " +
+                                 std::to_string(std::ranges::count(before, '\n') + 1));
   } catch (const nlohmann::json::out_of_range&) {
     throw_bad_manifest(file, "holds a number that is too large");
   }

@@ -1,6 +1,7 @@
 #include "prover/filecoin/synthesis.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "prover/filecoin/circuits/circuit.h"
@@ -34,13 +35,13 @@ void write_rows(const auto& circuit, const Plan& plan, std::size_t units, witnes
   using System = Witness<Field>;
   System of_head(writer, {}, {}, stop);
   const auto head = circuit.head(of_head);
-  of_head.finish();
+  std::move(of_head).finish();
   prover::parallel_ranges(units, System::kLanes, [&](std::size_t first, std::size_t end) {
     const witness::Shape before = plan.before(first);
     System system(writer, {before.aux, plan.unit.aux, end - first},
                   {before.rows, plan.unit.rows, end - first}, stop);
     circuit.unit(system, head, first);
-    system.finish();
+    std::move(system).finish();
   });
 }
 

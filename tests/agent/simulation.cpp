@@ -49,6 +49,7 @@ Kind kind_of(const SrsFile& file) { return static_cast<Kind>(std::stoi(file.name
 struct Timeline {
   Nanoseconds now = 0;
   std::multimap<Nanoseconds, Action> events;
+  std::vector<Action> before_deciding;
   bool changed = true;  ///< Whether the agent's loop would have woken.
 
   void after(Nanoseconds delay, Action action) { events.emplace(now + delay, std::move(action)); }
@@ -236,7 +237,7 @@ class Tally final : public JobObserver {
     ++tally.jobs;
     tally.longest_job = std::max(tally.longest_job, took);
     if (took > kCircuits[kind_of(job.entry().source)].deadline) ++report_.missed_deadlines;
-    if (then_) time_.wake_after(0, then_);
+    if (then_) time_.before_deciding.push_back(then_);
   }
 
   void failed(const Job& job, const Error& /*error*/, std::uint64_t /*request*/) override {
@@ -317,6 +318,7 @@ class Node {
   }
 
   void advance() {
+    for (const Action& action : std::exchange(time_.before_deciding, {})) action();
     for (const auto& [id, job] : jobs_.all()) {
       if (job.open_leases != 0 || job.proved + job.leases.size() == job.partitions()) continue;
       jobs_.request_lease(id, kCircuits[kind_of(job.entry().source)].segments);

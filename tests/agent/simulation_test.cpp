@@ -34,12 +34,10 @@ TEST_CASE("simulation: a day on four mixed GPUs misses no deadline and starves n
   CHECK(day.clients["winning"].jobs > 500);
   CHECK(day.clients["winning"].longest_job < kSecond);
 
-  // The client with ten times the open jobs gets little more than the others: only the moments
-  // in which they have none open, which are more where each change of circuit is a load.
-  const std::uint64_t tenths = budget_gib == 80 ? 8 : 9;
+  // The client with ten times the open jobs gets no more than the others.
   const std::uint64_t share = day.clients["greedy"].partitions;
   for (const char* client : {"sealer 1", "sealer 2", "snap"}) {
-    CHECK(day.clients[client].partitions > share * tenths / 10);
+    CHECK(day.clients[client].partitions > share * 9 / 10);
     CHECK(day.clients[client].longest_job < 3600 * kSecond);
   }
   CHECK(day.partitions_by_card[0] > day.partitions_by_card[3]);

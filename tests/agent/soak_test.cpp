@@ -185,7 +185,12 @@ Footprint footprint(Agent& agent) {
 
 TEST_CASE("agent: a soak returns no wrong proof, hangs no call and leaks nothing") {
   const unsigned jobs = number_from("SEALANT_SOAK_JOBS", 200);
-  Agent agent({"--workers-per-device", "2", "--log-level", "warn"}, Agent::Kind::faulty);
+  Agent agent(Agent::Unstarted{}, {"--workers-per-device", "2", "--log-level", "warn"},
+              Agent::Kind::faulty);
+  // By default each thread's arena keeps the megabytes that its last proof has freed.
+  agent.launch.variables.emplace_back(
+      "GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=65536");
+  agent.start();
   Crowd crowd(agent);
   crowd.run(jobs, true);
   CHECK(crowd.client_kills + 2 >= jobs / kJobsPerClientKill);

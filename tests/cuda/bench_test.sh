@@ -25,7 +25,7 @@ check "skewed witnesses give valid proofs" reports \
 
 check "a newer report" says 2 'newer version' sealant "${small[@]}" --compare newer.json
 check "another run's report" says 2 'none of this run' sealant "${small[@]}" --compare other.json
-check "UTF-16" says 2 'UTF-16' sealant "${small[@]}" --compare wide.json
+check "UTF-16" says 2 'not a benchmark report' sealant "${small[@]}" --compare wide.json
 check "no report" says 2 'not a benchmark report' sealant "${small[@]}" --compare /dev/null
 check "nothing to time" says 2 'need --shape' sealant bench --backend cpu
 check "a domain out of range" says 2 '4 to 27' sealant bench --log-domain 28

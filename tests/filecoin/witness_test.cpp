@@ -109,7 +109,8 @@ TEST_CASE("A request to stop ends the synthesis") {
 
    private:
     void store(std::size_t more, const Fill& /*fill*/) override {
-      if ((bytes += more) > std::size_t{100} << 20) source.request_stop();
+      bytes += more;
+      if (bytes > std::size_t{100} << 20) source.request_stop();
     }
   };
   const Generator generator = generator_of(fabricate(type_of("window-32g")).encoded());

@@ -17,6 +17,7 @@ void sealant::test::fuzz(std::string_view input) {
   // The public values of `gen-vanilla`, so that its files reach the checks of every path.
   static const auto statements = [] {
     std::vector<Statement> list;
+    list.reserve(kKinds.size());
     for (const Kind each : kKinds)
       list.push_back(fabricate(proof_type({each, kSectorSizes.data()})).statement);
     return list;

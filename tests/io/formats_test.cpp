@@ -135,8 +135,8 @@ TEST_CASE_METHOD(Scratch, "A manifest is read as people save it, or refused with
   const auto fails = [&](const std::string& text, const std::string& words) {
     check_fails(Kind::corrupt, words, [&] { io::read_manifest(file(text)); });
   };
-  fails(std::string("\xFF\xFE{\0}\0", 6), "UTF-16");
-  fails(std::string("{\0}\0", 4), "UTF-16");
+  fails(std::string("\xFF\xFE{\0}\0", 6), "not valid JSON in UTF-8");
+  fails(std::string("{\0}\0", 4), "not valid JSON in UTF-8");
   fails("", "not valid JSON");
   fails("{\n\n\"x\" 1}", "at line 3");
   fails("[]", "not a JSON object");

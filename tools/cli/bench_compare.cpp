@@ -17,7 +17,6 @@ Timings read_timings(const std::string& path) {
     return Error(Code::malformed_input,
                  printable(path) + " " + cause + ". Write one with `sealant bench --json > FILE`.");
   };
-  if (file.peek() == 0xff || file.peek() == 0xfe) throw refusal("is UTF-16, not UTF-8");
   try {
     const nlohmann::json report = nlohmann::json::parse(file);
     if (report.at("version") != 1) throw refusal("comes from a newer version of Sealant");

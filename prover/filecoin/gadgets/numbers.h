@@ -89,6 +89,7 @@ template <class S>
 std::vector<Bit<S>> decompose(S& s, const Num<S>& x, unsigned count) {
   const Words integer = S::integer(x);
   std::vector<Bit<S>> bits;
+  bits.reserve(count);
   for (unsigned i = 0; i < count; ++i) {
     bits.push_back(private_bit(s, {((integer[i / 64] >> (i % 64)) & 1) != 0}));
   }

@@ -4,8 +4,10 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "prover/filecoin/system/column.h"
 #include "prover/filecoin/system/evaluation.h"
@@ -13,7 +15,7 @@
 
 namespace sealant::filecoin {
 
-/// A thread has one at a time. Words need a single lane.
+/// Words need a single lane.
 template <class Field>
 class Witness : public Evaluation<Field> {
  public:
@@ -45,13 +47,15 @@ class Witness : public Evaluation<Field> {
   };
 
   Witness(witness::Writer& writer, Placement aux, Placement rows, const std::stop_token& stop)
-      : aux_(writer, witness::Vector::aux, aux, staging()[0], stop),
-        a_(writer, witness::Vector::a, rows, staging()[1], stop),
-        b_(writer, witness::Vector::b, rows, staging()[2], stop),
-        c_(writer, witness::Vector::c, rows, staging()[3], stop) {}
+      : aux_(writer, witness::Vector::aux, aux, (*staging_)[0], stop),
+        a_(writer, witness::Vector::a, rows, (*staging_)[1], stop),
+        b_(writer, witness::Vector::b, rows, (*staging_)[2], stop),
+        c_(writer, witness::Vector::c, rows, (*staging_)[3], stop) {}
 
-  void finish() {
+  void finish() && {
     for (auto* column : {&aux_, &a_, &b_, &c_}) column->flush();
+    const std::scoped_lock lock(spares_.mutex);
+    spares_.unused.push_back(std::move(staging_));
   }
 
   static Num number(const std::array<Fr, kLanes>& values) {
@@ -144,11 +148,22 @@ class Witness : public Evaluation<Field> {
  private:
   using Staging = std::array<typename Column<kLanes>::Staging, 4>;
 
-  static Staging& staging() {
-    thread_local const auto memory = std::make_unique_for_overwrite<Staging>();
-    return *memory;
+  /// Staging takes megabytes, so it is used again, by whichever thread comes next.
+  struct Spares {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Staging>> unused;
+  };
+  static inline Spares spares_;
+
+  static std::unique_ptr<Staging> take_staging() {
+    const std::scoped_lock lock(spares_.mutex);
+    if (spares_.unused.empty()) return std::make_unique_for_overwrite<Staging>();
+    std::unique_ptr<Staging> staging = std::move(spares_.unused.back());
+    spares_.unused.pop_back();
+    return staging;
   }
 
+  std::unique_ptr<Staging> staging_ = take_staging();
   Column<kLanes> aux_;
   Column<kLanes> a_;
   Column<kLanes> b_;

@@ -65,6 +65,7 @@ Fr LazyTree::node(unsigned bits, std::uint64_t index) {
   const Level& below = *std::ranges::find(
       levels_, bits, [](const Level& level) { return level.first_bit + level.bits; });
   std::vector<Fr> children;
+  children.reserve(below.arity());
   for (std::size_t i = 0; i < below.arity(); ++i) {
     children.push_back(node(below.first_bit, (index << below.bits) + i));
   }

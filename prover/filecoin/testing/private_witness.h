@@ -25,6 +25,7 @@ class PrivateWitness {
     witness::ExtentWriter writer(starts, extent_bytes_);
     generator.write(partition, writer);
     std::vector<witness::Extent> extents;
+    extents.reserve(starts.size());
     for (std::size_t i = 0; i < starts.size(); ++i) {
       extents.emplace_back(starts[i], writer.used_bytes()[i]);
     }

@@ -32,6 +32,7 @@ struct LabelProof {
 std::vector<Fr> label_inputs(unsigned layer, auto label_at) {
   const std::size_t count = parents_in_layer(layer);
   std::vector<Fr> inputs;
+  inputs.reserve(kLabelInputs);
   for (std::size_t i = 0; i < kLabelInputs; ++i) {
     inputs.push_back(i < count ? label_at(i, parent_layer(layer, i)) : inputs[i - count]);
   }
