@@ -106,21 +106,21 @@ pub(crate) fn is_left_to_upstream(kind: Kind) -> bool {
     chosen(&rules(kind)) == Ok(Prover::Upstream)
 }
 
-fn config(rules: &Rules, prover: Prover) -> sealant::Result<Config> {
+fn client(rules: &Rules, prover: Prover) -> sealant::Result<Client> {
     let (wait, time_limit) = match prover {
         Prover::Fallback => (rules.wait_before_fallback, rules.limit_before_fallback),
         _ => (rules.wait, None),
     };
-    let (deadline, connect_timeout, reconnect_timeout) = (rules.deadline, wait, wait);
-    let mut config =
-        Config { deadline, time_limit, connect_timeout, reconnect_timeout, ..Config::default() }
-            .with_env()?;
-    // The variables are shared by all kinds, and a wait that suits a seal would cost a block.
-    if deadline.is_some() {
-        config.connect_timeout = config.connect_timeout.min(wait);
-        config.reconnect_timeout = config.reconnect_timeout.min(wait);
+    let config = Config { deadline: rules.deadline, reconnect_timeout: wait, ..Config::default() };
+    let mut client =
+        Client::new(config).with_connect_timeout(wait).with_time_limit(time_limit).with_env()?;
+    if rules.deadline.is_none() {
+        return Ok(client);
     }
-    Ok(config)
+    // The variables are shared by all kinds, and a wait that suits a seal would cost a block.
+    client.config_mut().reconnect_timeout = client.config().reconnect_timeout.min(wait);
+    let connect_timeout = client.connect_timeout().min(wait);
+    Ok(client.with_connect_timeout(connect_timeout))
 }
 
 /// Makes a proof of `input` with whichever of the two the operator has chosen.
@@ -143,7 +143,7 @@ pub(crate) fn prove<Input, Output>(
     if prover == Prover::Upstream {
         return with_upstream(input);
     }
-    let agent = config(&rules, prover).map(|config| Agent(Client::new(config)));
+    let agent = client(&rules, prover).map(Agent);
     let error = match agent.map_err(Into::into).and_then(|agent| with_sealant(&agent, &input)) {
         Ok(output) => return Ok(output),
         Err(error) => error,

@@ -11,6 +11,7 @@ use std::{
 };
 
 use crate::{
+    config::time_variable,
     control::{Connection, Request, TimeLimit},
     job::Job,
     timings::Stopwatch,
@@ -42,24 +43,53 @@ pub(crate) trait Resumable {
 
 /// Reaches the agent. Each call has its own connection, so threads may share a client.
 ///
-/// With no agent running, the first call waits for [`Config::connect_timeout`], by default not at
+/// With no agent running, the first call waits for [`Client::connect_timeout`], by default not at
 /// all. Once a call has reached one, calls wait up to [`Config::reconnect_timeout`] for it to
 /// return, and go on from where they were.
 #[derive(Clone, Debug)]
 pub struct Client {
     config: Config,
+    connect_timeout: Duration,
+    time_limit: Option<Duration>,
     has_met_agent: Arc<AtomicBool>,
 }
 
 impl Client {
     /// Connects to nothing yet.
     pub fn new(config: Config) -> Self {
-        Self { config, has_met_agent: Arc::default() }
+        Self {
+            config,
+            connect_timeout: Duration::ZERO,
+            time_limit: None,
+            has_met_agent: Arc::default(),
+        }
     }
 
-    /// A client with [`Config::from_env`].
+    /// A client with [`Config::from_env`], and with `SEALANT_CONNECT_TIMEOUT`.
     pub fn from_env() -> Result<Self> {
-        Config::from_env().map(Self::new)
+        Self::new(Config::default()).with_env()
+    }
+
+    /// With its settings overridden by the `SEALANT_*` variables that are set and not empty.
+    pub fn with_env(self) -> Result<Self> {
+        let connect_timeout =
+            time_variable("SEALANT_CONNECT_TIMEOUT")?.unwrap_or(self.connect_timeout);
+        Ok(Self { config: self.config.with_env()?, connect_timeout, ..self })
+    }
+
+    /// How long a call waits for an agent that this client has never reached.
+    pub fn connect_timeout(&self) -> Duration {
+        self.connect_timeout
+    }
+
+    /// With another [`Client::connect_timeout`].
+    pub fn with_connect_timeout(self, connect_timeout: Duration) -> Self {
+        Self { connect_timeout, ..self }
+    }
+
+    /// With a time, from its start, at which a call that has no result yet ends with an error.
+    pub fn with_time_limit(self, time_limit: Option<Duration>) -> Self {
+        Self { time_limit, ..self }
     }
 
     /// This client's settings.
@@ -87,7 +117,7 @@ impl Client {
 
     /// Has the agent drop `srs` from memory as soon as no job uses it.
     pub fn evict(&self, srs: &Srs) -> Result<()> {
-        Connection::open(&self.config, TimeLimit::start(&self.config))?
+        Connection::open(&self.config, TimeLimit::start(self.time_limit))?
             .call(&Request::Evict { srs })
     }
 
@@ -118,7 +148,7 @@ impl Client {
     }
 
     fn complete(&self, mut job: impl Resumable) -> Result<Proved> {
-        let limit = TimeLimit::start(&self.config);
+        let limit = TimeLimit::start(self.time_limit);
         let mut outage = Outage::default();
         while !job.is_complete() {
             let before = job.progress();
@@ -154,7 +184,7 @@ impl Client {
     }
 
     fn call(&self, request: &Request) -> Result<()> {
-        let limit = TimeLimit::start(&self.config);
+        let limit = TimeLimit::start(self.time_limit);
         let mut outage = Outage::default();
         while let Err(error) = self.connect(limit).and_then(|mut agent| agent.call(request)) {
             self.wait_out(&mut outage, limit, error)?;
@@ -169,7 +199,7 @@ impl Client {
         let (timeout, setting) = if has_met_agent {
             (self.config.reconnect_timeout, "SEALANT_RECONNECT_TIMEOUT")
         } else {
-            (self.config.connect_timeout, "SEALANT_CONNECT_TIMEOUT")
+            (self.connect_timeout, "SEALANT_CONNECT_TIMEOUT")
         };
         let is_curable = curable.contains(&error.code()) && !error.is_final;
         if !is_curable || (!has_met_agent && timeout.is_zero()) {

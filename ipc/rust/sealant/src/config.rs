@@ -21,11 +21,6 @@ pub struct Config {
     pub priority: Priority,
     /// When a job is due, from the start of its call.
     pub deadline: Option<Duration>,
-    /// When a call that has no result yet ends with an error, from its start.
-    pub time_limit: Option<Duration>,
-    /// How long to wait for an agent that this client has never reached
-    /// (`SEALANT_CONNECT_TIMEOUT`).
-    pub connect_timeout: Duration,
     /// How long to wait for an agent that was there and has gone (`SEALANT_RECONNECT_TIMEOUT`).
     pub reconnect_timeout: Duration,
     /// Threads that pack a witness (`SEALANT_PACK_THREADS`). By default one per core.
@@ -42,8 +37,6 @@ impl Default for Config {
             name: program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             priority: Priority::Infer,
             deadline: None,
-            time_limit: None,
-            connect_timeout: Duration::ZERO,
             reconnect_timeout: Duration::from_secs(60),
             pack_threads: parallel::cores(),
             print_timings: false,
@@ -58,17 +51,14 @@ impl Config {
     }
 
     /// These settings, overridden by the `SEALANT_*` variables that are set and not empty.
-    pub fn with_env(self) -> Result<Self> {
+    pub(crate) fn with_env(self) -> Result<Self> {
         let folder = env::var_os("SEALANT_RUNTIME_DIR").filter(|folder| !folder.is_empty());
         let classes = "auto, bulk, window_post or winning_post";
-        let times = "a time such as 500ms, 90s or 5m";
         Ok(Self {
             runtime_dir: folder.map(PathBuf::from).or(self.runtime_dir),
             name: variable("SEALANT_CLIENT_NAME", "text", parse)?.unwrap_or(self.name),
             priority: variable("SEALANT_PRIORITY", classes, parse)?.unwrap_or(self.priority),
-            connect_timeout: variable("SEALANT_CONNECT_TIMEOUT", times, parse_duration)?
-                .unwrap_or(self.connect_timeout),
-            reconnect_timeout: variable("SEALANT_RECONNECT_TIMEOUT", times, parse_duration)?
+            reconnect_timeout: time_variable("SEALANT_RECONNECT_TIMEOUT")?
                 .unwrap_or(self.reconnect_timeout),
             pack_threads: variable("SEALANT_PACK_THREADS", "a number from 1 up", parse)?
                 .unwrap_or(self.pack_threads),
@@ -109,6 +99,10 @@ fn parse_switch(text: &str) -> Option<bool> {
     }
 }
 
+pub(crate) fn time_variable(name: &str) -> Result<Option<Duration>> {
+    variable(name, "a time such as 500ms, 90s or 5m", parse_duration)
+}
+
 /// Seconds, or numbers with units that add up, as in `1m30s`.
 fn parse_duration(text: &str) -> Option<Duration> {
     let text = text.to_ascii_lowercase().replace(char::is_whitespace, "");
@@ -138,6 +132,24 @@ fn parse_duration(text: &str) -> Option<Duration> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Programs written for 0.1.0 may name every field, so later settings are the `Client`'s.
+    #[test]
+    fn the_fields_are_those_released() {
+        let Config {
+            runtime_dir,
+            name: _,
+            priority: _,
+            deadline,
+            reconnect_timeout,
+            pack_threads: _,
+            print_timings,
+        } = Config::default();
+        assert_eq!(
+            (runtime_dir, deadline, reconnect_timeout.as_secs(), print_timings),
+            (None, None, 60, false)
+        );
+    }
 
     #[test]
     fn times_have_units() {

@@ -42,14 +42,16 @@ fn a_new_client_waits_for_an_agent_only_when_told_to() {
 #[test]
 fn the_time_limit_ends_the_wait_for_a_hung_or_absent_agent() {
     let mut agent = Agent::start(&[]);
-    let client =
-        Client::new(Config { time_limit: Some(SHORT), reconnect_timeout: LONG, ..config(&agent) });
+    let client = Client::new(Config { reconnect_timeout: LONG, ..config(&agent) })
+        .with_time_limit(Some(SHORT));
     let srs = Srs::open(params("squares")).unwrap();
     agent.hang();
     assert_eq!(client.wait_until_loaded(&srs).unwrap_err().code(), Code::LIMIT_EXCEEDED);
 
     agent.kill();
-    let client = Client::new(Config { connect_timeout: LONG, ..client.config().clone() });
+    let client = Client::new(client.config().clone())
+        .with_connect_timeout(LONG)
+        .with_time_limit(Some(SHORT));
     let error = client.wait_until_loaded(&srs).unwrap_err();
     assert!(error.code() == Code::NO_AGENT && error.message().contains("300ms"), "{error}");
 }

@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use sealant::{Client, Config, Proved};
+use sealant::{Client, Proved};
 use storage_proofs_core::parameter_cache::parameter_cache_dir;
 
 use super::report::Report;
@@ -78,10 +78,11 @@ impl Options {
             return self.synthesize(&*work, report);
         }
 
-        let mut config = Config::from_env()?;
-        config.runtime_dir = runtime_dir.or(config.runtime_dir);
-        let (client, folder) =
-            (Client::new(config), self.params_dir.clone().unwrap_or_else(parameter_cache_dir));
+        let mut client = Client::from_env()?;
+        if runtime_dir.is_some() {
+            client.config_mut().runtime_dir = runtime_dir;
+        }
+        let folder = self.params_dir.clone().unwrap_or_else(parameter_cache_dir);
         let start = Instant::now();
         let jobs =
             repeat(self.count.get(), self.concurrency.get(), |_| work.prove(&client, &folder))?;

@@ -32,7 +32,7 @@ pub(crate) struct Pool {
     pub max_lease_segments: usize,
 }
 
-/// [`Config::time_limit`] for one call, across its connections.
+/// The time limit of one call, across its connections.
 #[derive(Clone, Copy)]
 pub(crate) struct TimeLimit {
     started: Instant,
@@ -40,8 +40,8 @@ pub(crate) struct TimeLimit {
 }
 
 impl TimeLimit {
-    pub fn start(config: &Config) -> Self {
-        Self { started: Instant::now(), allowed: config.time_limit }
+    pub fn start(allowed: Option<Duration>) -> Self {
+        Self { started: Instant::now(), allowed }
     }
 
     pub fn check(self) -> Result<()> {
