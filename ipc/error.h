@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -48,14 +49,16 @@ std::string_view name(Code code);
 class Error : public std::runtime_error {
  public:
   Error(Code code, const std::string& message, std::vector<std::uint64_t> faulty_sectors = {})
-      : std::runtime_error(message), code_(code), faulty_sectors_(std::move(faulty_sectors)) {}
+      : std::runtime_error(message),
+        code_(code),
+        faulty_sectors_(std::make_shared<const std::vector<std::uint64_t>>(std::move(faulty_sectors))) {}
   [[nodiscard]] Code code() const { return code_; }
   /// Of a PoSt that failed as vanilla_invalid. Its message may name only the first of them.
-  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const { return faulty_sectors_; }
+  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const { return *faulty_sectors_; }
 
  private:
   Code code_;
-  std::vector<std::uint64_t> faulty_sectors_;
+  std::shared_ptr<const std::vector<std::uint64_t>> faulty_sectors_;  ///< Shared, so that a copy cannot throw.
 };
 
 }  // namespace sealant
