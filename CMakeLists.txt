@@ -24,6 +24,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(tools/cmake/targets.cmake)
 
 find_package(Threads REQUIRED)
+add_subdirectory(io/base)
 add_subdirectory(ipc)
 if(SEALANT_CLIENT_ONLY)
   add_subdirectory(tools/package)
@@ -38,7 +39,7 @@ if(SEALANT_CUDA)
   enable_language(CUDA)
 endif()
 
-foreach(folder io prover cuda tools/version tools/doctor agent tools tools/gateway tools/package)
+foreach(folder io prover cuda io/base/version tools/doctor agent tools tools/gateway tools/package)
   add_subdirectory(${folder})
 endforeach()
 

@@ -18,7 +18,7 @@ sealant_library(sealant_agent
     pool/pool.cpp pool/segments.cpp
     socket/client_jobs.cpp socket/connections.cpp socket/requests.cpp
     srs/cache.cpp srs/digests.cpp srs/disk.cpp srs/entry.cpp srs/files.cpp srs/preloads.cpp
-    srs/scan.cpp
+    srs/preparation.cpp srs/scan.cpp
     system/hole_guard.cpp system/host.cpp system/log.cpp system/log_output.cpp system/loop.cpp
     system/systemd.cpp system/thread_pool.cpp
     vanilla/vanilla_jobs.cpp vanilla/vanilla_source.cpp

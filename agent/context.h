@@ -26,7 +26,7 @@ struct Context {
   /// What other programs leave of the host's budget just now.
   std::uint64_t budget_now = ~std::uint64_t{0};
   /// The clock of the jobs, the pool and the cache. A simulation puts its own here.
-  std::function<Nanoseconds()> now = ipc::monotonic_ns;
+  std::function<Nanoseconds()> now = monotonic_ns;
   /// Called by each thread that is about to read, synthesise, parse or verify. For tests.
   std::function<void(Stage, Priority)> before = [](Stage, Priority) {};
 

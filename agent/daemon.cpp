@@ -16,10 +16,10 @@
 #include "agent/system/host.h"
 #include "agent/system/log.h"
 #include "agent/system/systemd.h"
+#include "io/base/text.h"
+#include "io/base/version/version.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
-#include "tools/version/version.h"
 
 namespace sealant::agent {
 namespace {
@@ -31,14 +31,14 @@ constexpr Nanoseconds kPublishInterval = 10 * kMillisecond;
 constexpr int kPublishShare = 20;
 
 /// Blocks the signals first, so that every later thread has them blocked too.
-ipc::Fd open_signals() {
+Fd open_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  ipc::Fd fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!fd) throw ipc::system_error("cannot receive signals");
+  Fd fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd) throw system_error("cannot receive signals");
   return fd;
 }
 
@@ -58,7 +58,7 @@ class Daemon {
   [[nodiscard]] bool should_stop();
 
   CommandLine command_line_;
-  ipc::Fd signals_ = open_signals();
+  Fd signals_ = open_signals();
   Context context_;
   std::optional<RuntimeFolder> folder_;
   std::optional<ipc::metrics::Endpoint> metrics_;
@@ -75,7 +75,7 @@ Daemon::Daemon(CommandLine command_line, Config config, const Seams& seams)
   if (seams.before) context_.before = seams.before;
   status.version = version::line();
   status.pid = getpid();
-  status.started_at_ns = status.taken_at_ns = ipc::monotonic_ns();
+  status.started_at_ns = status.taken_at_ns = monotonic_ns();
   folder_.emplace(context_.config, status);
   log::info("sealantd {} starts in {}", status.version, folder_->path());
   context_.state_dir =
@@ -87,8 +87,8 @@ Daemon::Daemon(CommandLine command_line, Config config, const Seams& seams)
   if (!failure) return;
   // So that `sealant status` can say why the agent is not there.
   status.start_failed = true;
-  status.record(ipc::queue::Problem{ipc::monotonic_ns(), 0, std::string(name(failure->code())),
-                                    failure->what()});
+  status.record(
+      ipc::queue::Problem{monotonic_ns(), 0, std::string(name(failure->code())), failure->what()});
   folder_->queue().publish(status);
   folder_->queue().mark_stopped();
   throw Error(*failure);
@@ -126,10 +126,10 @@ void Daemon::serve() {
   context_.loop.watch(signals_.get(), [this] { on_signal(); });
   service_->apply_config();
   service_->listen(folder_->take_listener());
-  Nanoseconds last_tick = ipc::monotonic_ns();
+  Nanoseconds last_tick = monotonic_ns();
   bool changed = true;
   while (true) {
-    Nanoseconds now = ipc::monotonic_ns();
+    Nanoseconds now = monotonic_ns();
     if (now >= last_tick + kTick) {
       // A process that was suspended has not seen its devices hang.
       tick(std::min(now - std::exchange(last_tick, now), 2 * kTick));
@@ -148,7 +148,7 @@ void Daemon::serve() {
       changed = false;
     }
 
-    now = ipc::monotonic_ns();
+    now = monotonic_ns();
     Nanoseconds wake = last_tick + kTick;
     if (changed) wake = std::min(wake, next_publish_);
     if (service_->polling()) wake = std::min(wake, now + kPoll);
@@ -167,7 +167,7 @@ bool Daemon::should_stop() {
     // A thread may be stuck in the driver, so nothing is unwound. Clients reconnect and resubmit.
     std::_Exit(kExitRestart);
   }
-  if (stop_at_ == kNever || (service_->open_jobs() != 0 && ipc::monotonic_ns() < stop_at_)) {
+  if (stop_at_ == kNever || (service_->open_jobs() != 0 && monotonic_ns() < stop_at_)) {
     return false;
   }
   service_->fail_all_jobs(Error(Code::draining, "the agent stopped before the job was proved"));
@@ -182,7 +182,7 @@ void Daemon::on_signal() {
     } else if (stop_at_ != kNever) {
       stop_at_ = 0;
     } else {
-      stop_at_ = ipc::monotonic_ns() + context_.config.drain_timeout;
+      stop_at_ = monotonic_ns() + context_.config.drain_timeout;
       service_->begin_stop();
       systemd::notify("STOPPING=1");
       log::info("stopping: {} open jobs get {} to finish, or until a second signal",
@@ -193,8 +193,7 @@ void Daemon::on_signal() {
 
 void Daemon::reload_config() {
   const bool announced = context_.status.ready && stop_at_ == kNever;
-  if (announced)
-    systemd::notify(text("RELOADING=1\nMONOTONIC_USEC={}", ipc::monotonic_ns() / 1000));
+  if (announced) systemd::notify(text("RELOADING=1\nMONOTONIC_USEC={}", monotonic_ns() / 1000));
   const MaybeError failure = attempt([this] {
     // Reading a pipe would make the loop wait for its writer.
     if (std::error_code ignored; std::filesystem::is_other(context_.config.config, ignored)) {
@@ -219,7 +218,7 @@ void Daemon::tick(Nanoseconds elapsed) {
     if (!folder_->repair(context_.status)) return;
     log::warn("files in {} were deleted, and have been made again", folder_->path());
   });
-  if (ipc::Fd listener = folder_->take_listener()) service_->listen(std::move(listener));
+  if (Fd listener = folder_->take_listener()) service_->listen(std::move(listener));
   if (failure && !folder_broken_) {
     context_.note_problem("cannot restore " + folder_->path(), *failure);
     // Another agent serves the folder now, and needs the devices.
@@ -229,12 +228,12 @@ void Daemon::tick(Nanoseconds elapsed) {
 }
 
 void Daemon::publish() {
-  const Nanoseconds start = ipc::monotonic_ns();
+  const Nanoseconds start = monotonic_ns();
   service_->describe();
   context_.status.taken_at_ns = start;
   folder_->queue().publish(context_.status);
-  next_publish_ = start + std::clamp((ipc::monotonic_ns() - start) * kPublishShare,
-                                     kPublishInterval, 2 * kTick);
+  next_publish_ =
+      start + std::clamp((monotonic_ns() - start) * kPublishShare, kPublishInterval, 2 * kTick);
 }
 
 void Daemon::tell_systemd() {

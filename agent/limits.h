@@ -1,4 +1,4 @@
-// What one user may ask of the agent. docs/limits.md states the same numbers.
+// What one user may ask of the agent. docs/trust.md states the main numbers.
 #pragma once
 
 #include <cstddef>

@@ -122,6 +122,7 @@ void Pipeline::finished(LeaseId lease, Origin origin, const prover::QuerySums& s
 void Pipeline::accept(const WorkPtr& work, Origin origin) {
   workers_.credit(origin);
   cache_.note_proof(*work->entry);
+  if (work->failed_when_prepared && !work->srs->prepared) cache_.reject_prepared(*work->entry);
   end(work, std::nullopt);
   if (!work->failures.empty() && first_device_at_fault(work->tries)) {
     blame(work->failures.front().origin,
@@ -172,6 +173,7 @@ void Pipeline::diagnose(const WorkPtr& work, const Failure& failure) {
 void Pipeline::follow(const WorkPtr& work) {
   const Failure& last = work->failures.back();
   work->tries.digest_differs = work->entry->digest.state == Digest::State::differs;
+  work->tries.prepared = work->srs->prepared;
   const NextStep step = after_failed_try(work->tries);
   if (step == NextStep::try_again) {
     log::warn("job {}: a partition failed on {} and is tried again: {}", work->rank.job,
@@ -180,6 +182,10 @@ void Pipeline::follow(const WorkPtr& work) {
     ++context_.status.totals.retries;
     workers_.distrust(last.origin);
     offer(work);
+    return;
+  }
+  if (step == NextStep::use_original_bases) {
+    start_over_with_original_bases(work);
     return;
   }
   if (step == NextStep::scan_srs) {
@@ -195,6 +201,29 @@ void Pipeline::follow(const WorkPtr& work) {
   }
   end(work, error);
   if (step == NextStep::reload_srs && still_loaded) cache_.discard(*work->entry, error);
+}
+
+void Pipeline::start_over_with_original_bases(const WorkPtr& work) {
+  log::warn(
+      "job {}: a partition failed twice with the prepared bases of {}, and is tried with the "
+      "file's own",
+      work->rank.job, work->entry->source.name);
+  ++context_.status.totals.retries;
+  // Two different wrong results point to the device or the witness.
+  work->failed_when_prepared = work->tries.same_sums && !work->tries.witness_may_change;
+  work->tries = {.witness_may_change = work->tries.witness_may_change};
+  work->failures.clear();
+  work->srs.reset();
+  handlers_.entered(work->lease, Stage::queue, "", context_.now());
+  cache_.use_original_bases(*work->entry, [this, work](const MaybeError& failure) {
+    if (failure) {
+      end(work, failure);
+      return;
+    }
+    work->srs = work->entry->srs;
+    work->last_of_job = true;
+    offer(work);
+  });
 }
 
 void Pipeline::scan_srs(const WorkPtr& work) {

@@ -4,6 +4,8 @@
 //              ^         |
 //              +- once - diagnose -> error
 //
+// A partition that fails twice with prepared bases starts over with the original ones.
+//
 // Parsing, verifying and diagnosing have threads of their own, so that devices only compute.
 #pragma once
 
@@ -46,6 +48,7 @@ class Pipeline final : public Proving, private LaneListener {
     bool last_of_job = false;
     FailedTries tries;
     std::vector<Failure> failures;
+    bool failed_when_prepared = false;
     std::string damage;  ///< What a scan of the SRS found.
     prover::Proof proof{};
   };
@@ -65,6 +68,7 @@ class Pipeline final : public Proving, private LaneListener {
   void accept(const WorkPtr& work, Origin origin);
   void diagnose(const WorkPtr& work, const Failure& failure);
   void follow(const WorkPtr& work);
+  void start_over_with_original_bases(const WorkPtr& work);
   void scan_srs(const WorkPtr& work);
   [[nodiscard]] Error explain(const Work& work, NextStep step) const;
   void blame(Origin origin, const std::string& cause);

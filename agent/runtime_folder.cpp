@@ -70,7 +70,7 @@ void RuntimeFolder::make_socket() {
 
 void RuntimeFolder::give_to_group(const std::string& file) const {
   if (group_ && lchown(file.c_str(), static_cast<uid_t>(-1), *group_) != 0) {
-    throw ipc::system_error(
+    throw system_error(
         text("socket_group: cannot give {} to group {}, which the agent's user must be in", file,
              *group_));
   }

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "agent/config/config.h"
+#include "io/base/system.h"
 #include "ipc/queue/writer.h"
-#include "ipc/system.h"
 
 namespace sealant::agent {
 
@@ -26,7 +26,7 @@ class RuntimeFolder {
   [[nodiscard]] const std::string& path() const { return path_; }
   ipc::queue::Writer& queue() { return *queue_; }
   /// The listening socket, once each time that it was made.
-  ipc::Fd take_listener() { return std::move(listener_); }
+  Fd take_listener() { return std::move(listener_); }
 
   /// Makes again what was deleted. Returns whether anything was. Throws as the constructor does.
   bool repair(const ipc::queue::Snapshot& snapshot);
@@ -40,7 +40,7 @@ class RuntimeFolder {
   std::string path_;
   std::unique_ptr<ipc::queue::Writer> queue_;
   std::uint64_t queue_inode_ = 0;
-  ipc::Fd listener_;
+  Fd listener_;
   std::uint64_t socket_inode_ = 0;  ///< Zero while the socket is systemd's.
 };
 

@@ -1,9 +1,11 @@
 #include "agent/service.h"
 
+#include <algorithm>
+
 #include "agent/jobs/report.h"
 #include "agent/system/host.h"
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -27,12 +29,13 @@ Service::Service(Context& context, const std::vector<WorkerPlan>& workers)
               std::bind_front(&Workers::prepare, &workers_)}),
       pipeline_(context, workers_, cache_, segments_),
       jobs_(context, pool_, cache_, pipeline_),
-      vanilla_(context, jobs_, segments_, pool_, cache_),
+      vanilla_(context, jobs_, segments_),
       preloads_(context, cache_, workers_,
                 [this](const SrsFile& source) {
                   if (source.circuit) vanilla_.prepare(*source.circuit);
                 }),
-      requests_(context, {jobs_, vanilla_, pool_, segments_, cache_, preloads_}) {}
+      preparation_(context, cache_),
+      requests_(context, {jobs_, vanilla_, pool_, segments_, cache_, preloads_, preparation_}) {}
 
 void Service::apply_config() {
   workers_.reinstate();
@@ -45,8 +48,14 @@ void Service::fail_all_jobs(const Error& error) {
 }
 
 void Service::advance() {
-  vanilla_.advance();
-  jobs_.advance(vanilla_.bytes());
+  std::vector<MemoryUser*> users = vanilla_.memory_users();
+  if (preparation_.active()) {
+    users.push_back(&preparation_);
+    preparation_.pause(std::ranges::any_of(
+        jobs_.all(), [](const auto& each) { return each.second.rank.priority != Priority::bulk; }));
+  }
+  cache_.plan(pool_.bytes(), users);
+  jobs_.advance(vanilla_.bytes() + preparation_.held_bytes());
   preloads_.advance();
   requests_.advance();
 }
@@ -83,6 +92,7 @@ void Service::describe() {
   status.jobs = report.jobs();
   status.segments = report.segments();
   status.srs = cache_.describe();
+  status.preparation = preparation_.describe();
   status.totals.dropped_log_lines = log::dropped_lines();
 
   ipc::queue::Memory& memory = status.memory;

@@ -18,7 +18,7 @@ class Service {
   /// The lanes stop first: they read the pool and report to the pipeline.
   ~Service() { workers_.stop(); }
 
-  void listen(ipc::Fd listener) { requests_.connections().listen(std::move(listener)); }
+  void listen(Fd listener) { requests_.connections().listen(std::move(listener)); }
 
   /// Acts on the settings that can change: preloads and digests.
   void apply_config();
@@ -52,6 +52,7 @@ class Service {
   Jobs jobs_;
   VanillaJobs vanilla_;
   Preloads preloads_;
+  Preparation preparation_;
   Requests requests_;
 };
 

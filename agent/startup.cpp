@@ -9,9 +9,9 @@
 #include "agent/srs/files.h"
 #include "agent/system/host.h"
 #include "cuda/platform.h"
+#include "io/base/text.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -49,7 +49,7 @@ void require_writable(const std::string& key, const std::string& path, bool is_f
   }
   if (number == 0) return;
   throw Error(Code::bad_argument,
-              ipc::system_error(text("{}: cannot write {}", key, path), number).what());
+              system_error(text("{}: cannot write {}", key, path), number).what());
 }
 
 std::optional<ipc::queue::Snapshot> running_agent(const Config& config) {

@@ -1,7 +1,7 @@
 # Only device/ touches the CUDA runtime. The tests build the rest a second time, for the host.
 set(kernel_sources
-  bench/limits.cu curve/points.cu msm/buckets_g1.cu msm/buckets_g2.cu msm/entries.cu msm/tasks.cu
-  ntt/ntt.cu witness/kernels.cu)
+  bench/limits.cu curve/multiples.cu curve/points.cu msm/buckets_g1.cu msm/buckets_g2.cu
+  msm/entries.cu msm/tasks.cu ntt/ntt.cu witness/kernels.cu)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(sealant_cuda_host OBJECT EXCLUDE_FROM_ALL

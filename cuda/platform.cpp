@@ -7,8 +7,9 @@
 
 #include "cuda/backend/backend.h"
 #include "cuda/curve/generator.h"
+#include "cuda/curve/multiples.h"
 #include "cuda/curve/points.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::cuda {
 namespace {
@@ -68,6 +69,22 @@ class GpuPlatform final : public prover::Platform {
     std::unique_ptr<Generator>& generator = generators_[static_cast<std::size_t>(group)];
     if (!generator) generator = std::make_unique<Generator>(group);
     generator->multiply(scalars, points);
+  }
+
+  void multiply_points(std::span<prover::G1Affine> points,
+                       std::span<const prover::Fr> scalars) override {
+    select_home();
+    Stream stream;
+    cuda::multiply_points(stream, points, scalars);
+    stream.finish();
+  }
+
+  void run_butterflies(const prover::Butterflies& pairs,
+                       std::span<const prover::Fr> scalars) override {
+    select_home();
+    Stream stream;
+    cuda::run_butterflies(stream, pairs, scalars);
+    stream.finish();
   }
 
  private:

@@ -9,18 +9,18 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "io/base/text.h"
+
 namespace sealant::io {
 
 namespace {
-
-using Kind = FileError::Kind;
 
 constexpr std::size_t kDigestBytes = 16;
 constexpr std::size_t kMaxQuotedName = 256;
 constexpr std::uint64_t kMaxManifestBytes = std::uint64_t{16} << 20;
 
 [[noreturn]] void throw_bad_manifest(const File& file, const std::string& finding) {
-  throw FileError(Kind::corrupt, file.label() + " " + finding +
+  throw Error(Code::srs_corrupt, file.label() + " " + finding +
                                      ". Use the parameters.json of rust-fil-proofs, in UTF-8.");
 }
 
@@ -58,7 +58,7 @@ std::string filecoin_digest(const File& file, const Progress& progress) {
     crypto_generichash_blake2b_update(&state, part.data(), part.size());
     done += part.size();
     if (progress && !progress(done, file.size())) {
-      throw FileError(Kind::cancelled, "hashing " + file.label() + " was cancelled.");
+      throw Error(Code::cancelled, "hashing " + file.label() + " was cancelled.");
     }
   }
   crypto_generichash_blake2b_final(&state, hash.data(), hash.size());

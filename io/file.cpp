@@ -5,19 +5,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <system_error>
 
+#include "io/base/system.h"
 #include "io/direct.h"
 
 namespace sealant::io {
 
 namespace {
-
-using Kind = FileError::Kind;
 
 std::string describe(int error) { return std::generic_category().message(error); }
 
@@ -62,20 +59,20 @@ void File::adopt(int fd) {
   struct stat status{};
   if (fd_ < 0 || fstat(fd_, &status) != 0) {
     const int error = errno;
-    throw FileError(Kind::unreadable, "cannot open " + label_ + ": " + describe(error) +
-                                          ". Check the path, and that this user may read it.");
+    throw Error(Code::io_failed, "cannot open " + label_ + ": " + describe(error) +
+                                     ". Check the path, and that this user may read it.");
   }
   if (!S_ISREG(status.st_mode)) {
-    throw FileError(Kind::unreadable, label_ + " is " +
-                                          (S_ISDIR(status.st_mode) ? "a folder" : "a stream") +
-                                          ", not a regular file. Name the file itself.");
+    throw Error(Code::io_failed, label_ + " is " +
+                                     (S_ISDIR(status.st_mode) ? "a folder" : "a stream") +
+                                     ", not a regular file. Name the file itself.");
   }
   // Reopening such a descriptor would read, with our rights, a file that its sender cannot.
   const int flags = fcntl(fd_, F_GETFL);
   const int access = flags & O_ACCMODE;
   if ((flags & O_PATH) != 0 || (access != O_RDONLY && access != O_RDWR)) {
-    throw FileError(Kind::unreadable,
-                    label_ + " is not open for reading. Pass a descriptor opened with O_RDONLY.");
+    throw Error(Code::io_failed,
+                label_ + " is not open for reading. Pass a descriptor opened with O_RDONLY.");
   }
   changed_ns_ = (std::int64_t{status.st_ctim.tv_sec} * 1'000'000'000) + status.st_ctim.tv_nsec;
   identity_ = {.device = status.st_dev,
@@ -91,11 +88,11 @@ void File::read(std::uint64_t offset, std::span<std::byte> out) const {
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) throw read_failure(*this, offset, errno);
     if (got == 0) {
-      throw FileError(Kind::truncated,
-                      label_ + " has no byte at offset " + std::to_string(offset) +
-                          (offset < size() ? ": it shrank while it was read. Let what writes to "
-                                             "it finish, then try again."
-                                           : ": it is incomplete. Fetch it again."));
+      throw Error(Code::srs_truncated,
+                  label_ + " has no byte at offset " + std::to_string(offset) +
+                      (offset < size() ? ": it shrank while it was read. Let what writes to "
+                                         "it finish, then try again."
+                                       : ": it is incomplete. Fetch it again."));
     }
     offset += got;
     out = out.subspan(got);
@@ -103,7 +100,7 @@ void File::read(std::uint64_t offset, std::span<std::byte> out) const {
 }
 
 std::optional<File> File::reopen(int flags) const {
-  const std::string link = "/proc/self/fd/" + std::to_string(fd_);
+  const std::string link = descriptor_path(fd_);
   File own(label_);
   own.identity_ = identity_;
   own.fd_ = open(link.c_str(), O_RDONLY | O_CLOEXEC | flags);
@@ -111,21 +108,10 @@ std::optional<File> File::reopen(int flags) const {
   return own;
 }
 
-FileError read_failure(const File& file, std::uint64_t offset, int error) {
-  return {Kind::unreadable, "cannot read " + file.label() + " at offset " + std::to_string(offset) +
-                                ": " + describe(error) +
-                                ". Look in the kernel log for faults of its disk or mount."};
-}
-
-std::string format_bytes(std::uint64_t bytes) {
-  if (bytes < 1024) return std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
-  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; amount >= 1023.95 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.1f %s", amount, kUnits[unit]);
-  return text.data();
+Error read_failure(const File& file, std::uint64_t offset, int error) {
+  return {Code::io_failed, "cannot read " + file.label() + " at offset " + std::to_string(offset) +
+                               ": " + describe(error) +
+                               ". Look in the kernel log for faults of its disk or mount."};
 }
 
 }  // namespace sealant::io

@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-#include "io/file_error.h"
+#include "io/base/error.h"
 
 namespace sealant::io {
 
@@ -32,7 +32,7 @@ struct FileIdentity {
 class File {
  public:
   /// Keeps a duplicate of `fd`. `label` names the file in messages.
-  /// Throws unreadable unless `fd` is a regular file that is open for reading.
+  /// Throws io_failed unless `fd` is a regular file that is open for reading.
   File(int fd, std::string label);
   /// Opens `path`, which is also the label.
   explicit File(const std::filesystem::path& path);
@@ -50,7 +50,7 @@ class File {
   /// Its ctime, which also moves where a write keeps the mtime, and with its mode and its links.
   [[nodiscard]] std::int64_t changed_ns() const { return changed_ns_; }
 
-  /// Fills `out` from `offset`, on any thread. Throws truncated or unreadable.
+  /// Fills `out` from `offset`, on any thread. Throws srs_truncated or io_failed.
   void read(std::uint64_t offset, std::span<std::byte> out) const;
 
   /// The same file through a description of our own, opened read-only with `flags`.
@@ -68,9 +68,6 @@ class File {
 };
 
 /// The error for a read at `offset` that the system failed with `error`.
-FileError read_failure(const File& file, std::uint64_t offset, int error);
-
-/// A size as people read it: "864 bytes", "31.2 GiB".
-std::string format_bytes(std::uint64_t bytes);
+Error read_failure(const File& file, std::uint64_t offset, int error);
 
 }  // namespace sealant::io

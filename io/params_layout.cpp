@@ -5,11 +5,11 @@
 #include <cstring>
 #include <string>
 
+#include "io/base/text.h"
+
 namespace sealant::io {
 
 namespace {
-
-using Kind = FileError::Kind;
 
 constexpr std::uint64_t kCountBytes = 4;
 constexpr std::uint64_t kTrailerHashBytes = 64;
@@ -39,8 +39,8 @@ std::string in_quotes(std::string_view section) {
 }
 
 [[noreturn]] void throw_corrupt(const File& file, const std::string& finding) {
-  throw FileError(Kind::corrupt, file.label() + " " + finding +
-                                     ". It is damaged or of another kind: " + kFetchAgain);
+  throw Error(Code::srs_corrupt,
+              file.label() + " " + finding + ". It is damaged or of another kind: " + kFetchAgain);
 }
 
 void require_bytes(const File& file, std::uint64_t end, const std::string& place) {
@@ -51,7 +51,7 @@ void require_bytes(const File& file, std::uint64_t end, const std::string& place
     has = std::to_string(file.size()) + " bytes";
     needs = std::to_string(end) + " bytes";
   }
-  throw FileError(Kind::truncated, file.label() + " ends at " + has + ", inside " + place +
+  throw Error(Code::srs_truncated, file.label() + " ends at " + has + ", inside " + place +
                                        " (at least " + needs +
                                        " expected). The download is incomplete: " + kFetchAgain);
 }
@@ -59,7 +59,7 @@ void require_bytes(const File& file, std::uint64_t end, const std::string& place
 /// Downloaders give a file its whole length first. No point is 96 zero bytes.
 void refuse_zeros(const File& file, std::uint64_t offset, const std::string& place) {
   if (read_text(file, offset, kG1Bytes) != std::string(kG1Bytes, '\0')) return;
-  throw FileError(Kind::corrupt, file.label() + " holds only zeros at offset " +
+  throw Error(Code::srs_corrupt, file.label() + " holds only zeros at offset " +
                                      std::to_string(offset) + ", in " + place +
                                      ". The download left it zero-filled: " + kFetchAgain);
 }
@@ -71,18 +71,18 @@ bool is_text(std::string_view bytes) {
 
 void check_head(const File& file) {
   if (file.size() == 0) {
-    throw FileError(Kind::truncated,
-                    file.label() + " is empty. The download is incomplete: " + kFetchAgain);
+    throw Error(Code::srs_truncated,
+                file.label() + " is empty. The download is incomplete: " + kFetchAgain);
   }
   std::string start = read_text(file, 0, 32);
   if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
   const std::size_t first = start.find_first_not_of(" \t\r\n");
   if (first != std::string::npos && is_text(start)) {
-    throw FileError(Kind::corrupt,
-                    file.label() + (start[first] == '<' ? " is a web page (HTML)" : " is text") +
-                        ", not parameters. Read it for the server's message, if it was "
-                        "downloaded, and " +
-                        kFetchAgain);
+    throw Error(Code::srs_corrupt,
+                file.label() + (start[first] == '<' ? " is a web page (HTML)" : " is text") +
+                    ", not parameters. Read it for the server's message, if it was "
+                    "downloaded, and " +
+                    kFetchAgain);
   }
   // The field's modulus starts with 0x1a, and 0x40 marks the point at infinity.
   const auto lead = static_cast<unsigned char>(read_text(file, 0, 1)[0]);
@@ -103,12 +103,13 @@ Section read_section_head(const File& file, std::uint64_t offset, std::string_vi
 
 Section complete(const File& file, const Section& section) {
   require_bytes(file, section.end(), in_quotes(section.name));
-  if (section.count > 0) refuse_zeros(file, section.end() - kG1Bytes, in_quotes(section.name));
+  if (section.count > 0)
+    refuse_zeros(file, section.end() - section.point_bytes, in_quotes(section.name));
   return section;
 }
 
 void read_trailer(const File& file, ParamsLayout& layout) {
-  const std::uint64_t start = layout.b_g2.end();
+  const std::uint64_t start = layout[Query::b_g2].end();
   if (file.size() == start) return;
   const std::uint64_t list = start + kTrailerHashBytes + kCountBytes;
   require_bytes(file, list, "the ceremony trailer");
@@ -136,25 +137,25 @@ ParamsLayout read_params_layout(const File& file) {
   ParamsLayout layout;
   layout.ic = read_key_layout(file);
   if (file.size() == layout.ic.end()) {
-    throw FileError(Kind::truncated, file.label() + " ends before " + in_quotes("h") +
+    throw Error(Code::srs_truncated, file.label() + " ends before " + in_quotes("h") +
                                          ", as a .vk file does. Name the .params file instead.");
   }
-  const Section h = read_section_head(file, layout.ic.end(), "h", kG1Bytes);
-  if (!std::has_single_bit(std::uint64_t{h.count} + 1)) {
-    throw_corrupt(file, "counts " + std::to_string(h.count) + " points in " + in_quotes("h") +
-                            ", which is not one less than a power of two");
+  std::uint64_t offset = layout.ic.end();
+  for (const Query query : kQueries) {
+    const Section section = read_section_head(file, offset, name(query), point_bytes(query));
+    const std::string counts =
+        "counts " + std::to_string(section.count) + " points in " + in_quotes(section.name);
+    if (query == Query::h && !std::has_single_bit(std::uint64_t{section.count} + 1)) {
+      throw_corrupt(file, counts + ", which is not one less than a power of two");
+    }
+    if (const Section& g1 = layout[Query::b_g1];
+        query == Query::b_g2 && section.count != g1.count) {
+      throw_corrupt(file,
+                    counts + " but " + std::to_string(g1.count) + " in " + in_quotes(g1.name));
+    }
+    layout.queries[query] = complete(file, section);
+    offset = section.end();
   }
-  layout.h = complete(file, h);
-  layout.l = complete(file, read_section_head(file, layout.h.end(), "l", kG1Bytes));
-  layout.a = complete(file, read_section_head(file, layout.l.end(), "a", kG1Bytes));
-  layout.b_g1 = complete(file, read_section_head(file, layout.a.end(), "b_g1", kG1Bytes));
-  const Section b_g2 = read_section_head(file, layout.b_g1.end(), "b_g2", kG2Bytes);
-  if (b_g2.count != layout.b_g1.count) {
-    throw_corrupt(file, "counts " + std::to_string(b_g2.count) + " points in " + in_quotes("b_g2") +
-                            " but " + std::to_string(layout.b_g1.count) + " in " +
-                            in_quotes("b_g1"));
-  }
-  layout.b_g2 = complete(file, b_g2);
   read_trailer(file, layout);
   return layout;
 }

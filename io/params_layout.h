@@ -11,17 +11,16 @@
 #include <string_view>
 
 #include "io/file.h"
+#include "io/queries.h"
 
 namespace sealant::io {
 
-inline constexpr std::uint32_t kG1Bytes = 96;
-inline constexpr std::uint32_t kG2Bytes = 192;
 /// alpha G1, beta G1, beta G2, gamma G2, delta G1, delta G2, from offset 0.
 inline constexpr std::uint32_t kKeyHeadBytes = (3 * kG1Bytes) + (3 * kG2Bytes);
 
 /// A run of points that lies wholly inside the file.
 struct Section {
-  std::string_view name;     ///< "ic", "h", "l", "a", "b_g1" or "b_g2".
+  std::string_view name;     ///< "ic", or a query's.
   std::uint64_t offset = 0;  ///< Of the first point.
   std::uint32_t count = 0;
   std::uint32_t point_bytes = 0;
@@ -32,13 +31,16 @@ struct Section {
 
 /// ic is not empty, h has one point less than a power of two, and b_g1 and b_g2 are equally long.
 struct ParamsLayout {
-  Section ic, h, l, a, b_g1, b_g2;
+  const Section& operator[](Query query) const { return queries[query]; }
+
+  Section ic;
+  PerQuery<Section> queries;
   std::optional<std::uint32_t> contributions;  ///< Of the ceremony, if the file has a trailer.
   bool insecure = false;                       ///< The file ends with `insecure_trailer()`.
 };
 
-/// Reads a few bytes of each section of a `.params` file. Throws truncated, naming the section,
-/// or corrupt, which also covers a web page or a run of zeros in place of the download.
+/// Reads a few bytes of each section of a `.params` file. Throws srs_truncated, naming the section,
+/// or srs_corrupt, which also covers a web page or a run of zeros in place of the download.
 ParamsLayout read_params_layout(const File& file);
 
 /// The ic section of a `.vk` or `.params` file. What follows it is not read. Throws as above.

@@ -113,9 +113,9 @@ ReadReport read_ranges(const File& file, std::span<const ReadRange> ranges,
     return reader.report();
   }
   if (options.require_io_uring) {
-    throw FileError(FileError::Kind::fallback_refused,
-                    file.label() + " could be read only with pread, which the settings forbid: " +
-                        reader.report().fallback + ".");
+    throw Error(Code::fallback_refused,
+                file.label() + " could be read only with pread, which the settings forbid: " +
+                    reader.report().fallback + ".");
   }
   reader.copy(ReadMethod::pread);
   return reader.report();

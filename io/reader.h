@@ -60,7 +60,7 @@ struct ReadReport {
 ///
 /// A file in the page cache is copied from there. Any other is read with io_uring and O_DIRECT,
 /// else with io_uring through the page cache, else with pread. Nothing is written to a destination
-/// after this returns. Throws truncated, unreadable, cancelled or fallback_refused.
+/// after this returns. Throws srs_truncated, io_failed, cancelled or fallback_refused.
 ReadReport read_ranges(const File& file, std::span<const ReadRange> ranges,
                        const std::function<void(const Piece&)>& on_piece,
                        const ReadOptions& options = {});

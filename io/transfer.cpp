@@ -57,8 +57,7 @@ void Transfer::Cursor::finish(Task& task) {
   const std::scoped_lock lock(transfer_.progress_mutex_);
   transfer_.bytes_done_ += task.piece.bytes.size();
   if (transfer_.progress_ && !transfer_.progress_(transfer_.bytes_done_, transfer_.bytes_)) {
-    throw FileError(FileError::Kind::cancelled,
-                    "reading " + transfer_.file_.label() + " was cancelled.");
+    throw Error(Code::cancelled, "reading " + transfer_.file_.label() + " was cancelled.");
   }
 }
 

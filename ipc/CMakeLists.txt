@@ -1,17 +1,10 @@
-find_path(BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp REQUIRED)
-add_library(sealant_boost INTERFACE)
-target_include_directories(sealant_boost SYSTEM INTERFACE ${BOOST_INCLUDE_DIR})
-
 find_package(flatbuffers REQUIRED)
 
-# The error type, text and the witness encoding: all that the prover may use of this folder.
+# The witness encoding and a proof's statement: all that the prover may use of this folder.
 sealant_library(sealant_witness
-  EXPOSE ipc/defaults.h ipc/error.h ipc/json.h ipc/statement.h ipc/system.h ipc/text.h ipc/units.h
-         ipc/utf8.h ipc/witness
-  SOURCES error.cpp json.cpp statement.cpp system.cpp text.cpp units.cpp witness/file.cpp
-          witness/scalar.cpp witness/view.cpp witness/writer.cpp
-  PUBLIC Threads::Threads
-  PRIVATE sealant_boost)
+  EXPOSE ipc/defaults.h ipc/statement.h ipc/witness
+  SOURCES statement.cpp witness/file.cpp witness/scalar.cpp witness/view.cpp witness/writer.cpp
+  PUBLIC sealant_base)
 
 add_custom_command(
   OUTPUT control_generated.h

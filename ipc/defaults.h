@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 
 namespace sealant::ipc {
 

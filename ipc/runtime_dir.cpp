@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "io/base/system.h"
+#include "io/base/text.h"
 #include "ipc/queue/layout.h"
-#include "ipc/system.h"
-#include "ipc/text.h"
 
 namespace sealant::ipc {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::ipc {
 

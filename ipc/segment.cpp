@@ -10,7 +10,7 @@
 #include <limits>
 #include <vector>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::ipc {
 namespace {

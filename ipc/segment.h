@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::ipc {
 

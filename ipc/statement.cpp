@@ -1,5 +1,8 @@
 #include "ipc/statement.h"
 
+#include <charconv>
+#include <memory>
+
 namespace sealant::filecoin {
 
 Bytes32 prover_id_of(std::uint64_t miner) {
@@ -8,6 +11,15 @@ Bytes32 prover_id_of(std::uint64_t miner) {
     id[i] = static_cast<std::uint8_t>((miner & 0x7f) | (miner > 0x7f ? 0x80 : 0));
   }
   return id;
+}
+
+std::optional<std::uint64_t> parse_miner(std::string_view address) {
+  if (!address.starts_with("f0") && !address.starts_with("t0")) return std::nullopt;
+  std::uint64_t miner = 0;
+  const char* end = std::to_address(address.end());
+  if (std::from_chars(address.data() + 2, end, miner) != std::from_chars_result{end})
+    return std::nullopt;
+  return miner;
 }
 
 std::optional<std::uint64_t> miner_of(const Bytes32& prover_id) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace sealant::filecoin {
 
@@ -35,6 +36,8 @@ struct Statement {
 
 /// A prover id is the miner's number in LEB128, padded with zeros.
 Bytes32 prover_id_of(std::uint64_t miner);
+/// The number in an address such as "f01000". Nothing for any other text.
+std::optional<std::uint64_t> parse_miner(std::string_view address);
 /// Nothing for bytes that are no miner's id.
 std::optional<std::uint64_t> miner_of(const Bytes32& prover_id);
 

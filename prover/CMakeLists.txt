@@ -1,13 +1,18 @@
+find_package(ZLIB REQUIRED)
+
 sealant_library(sealant_prover
   EXPOSE prover
   SOURCES
-    field.cpp formats.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp partition.cpp
-    srs.cpp srs_builder.cpp values.cpp
+    field.cpp formats.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp params_file.cpp
+    partition.cpp srs.cpp srs_builder.cpp values.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
-    setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/output_file.cpp
+    prepared/check.cpp prepared/file.cpp prepared/fold.cpp prepared/point_work.cpp
+    prepared/prepare.cpp
+    setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/known_transforms.cpp
+    setup/output_file.cpp
     setup/params_file.cpp setup/points.cpp setup/polynomials.cpp setup/scalar_file.cpp
     setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
   PUBLIC sealant_io sealant_witness PkgConfig::blst
-  PRIVATE TBB::tbb Threads::Threads)
+  PRIVATE TBB::tbb Threads::Threads ZLIB::ZLIB)
 
 add_subdirectory(filecoin)

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/curve.h"
 #include "prover/partition.h"
 #include "prover/srs.h"

@@ -6,7 +6,7 @@
 #include <format>
 #include <optional>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "prover/field.h"
 
 namespace sealant::prover {

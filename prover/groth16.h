@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/backend.h"
 #include "prover/curve.h"
 #include "prover/partition.h"

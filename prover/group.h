@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "prover/curve.h"
 
@@ -111,5 +112,7 @@ G1 jacobian(const G1Affine& p);
 G2 jacobian(const G2Affine& p);
 G1Affine affine(const G1& p);
 G2Affine affine(const G2& p);
+/// With one inversion for all. Any of them may be the identity.
+void to_affine(std::span<const G1> points, std::span<G1Affine> out);
 
 }  // namespace sealant::prover

@@ -5,8 +5,8 @@
 #include <format>
 #include <memory>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 
 namespace sealant::prover {
 

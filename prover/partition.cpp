@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/field.h"
 #include "prover/parallel.h"
 #include "prover/values.h"

@@ -33,6 +33,21 @@ struct BackendOptions {
 /// Keeps host memory readable by devices until its last copy is dropped. Drop it before the memory.
 using Pin = std::shared_ptr<void>;
 
+/// Some of the pairs of one stage of a transform.
+struct Butterflies {
+  G1Affine* points;
+  std::uint32_t log_gap;  ///< Between the two points of a pair.
+  std::uint32_t first;    ///< The number of the pair that the first scalar is for.
+
+  /// The first point of the pair that scalar `i` is for.
+  [[nodiscard]] constexpr G1Affine* left(std::uint32_t i) const {
+    return points + (first + i) + ((first + i) >> log_gap << log_gap);
+  }
+  [[nodiscard]] constexpr G1Affine* right(std::uint32_t i) const {
+    return left(i) + (1U << log_gap);
+  }
+};
+
 /// Every method may be called from any thread, also while back ends prove.
 class Platform {
  public:
@@ -57,6 +72,13 @@ class Platform {
   /// it is not constant-time. Works on any memory, and is faster on pinned memory.
   virtual void multiply_generator(Group group, std::span<const Fr> scalars,
                                   std::span<std::byte> points) = 0;
+
+  // These two work in place on pinned memory, on points of the group, and not in constant time.
+
+  /// Multiplies each point by its scalar.
+  virtual void multiply_points(std::span<G1Affine> points, std::span<const Fr> scalars) = 0;
+  /// Replaces each pair (p, q) by (p + s q, p - s q), where s is its scalar.
+  virtual void run_butterflies(const Butterflies& pairs, std::span<const Fr> scalars) = 0;
 };
 
 /// blst on all cores.

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "io/file.h"
+#include "io/queries.h"
 #include "prover/curve.h"
 
 namespace sealant::prover {
@@ -16,6 +18,15 @@ namespace sealant::prover {
 class Platform;
 
 inline constexpr unsigned kMaxLogDomain = 27;
+
+using io::kQueries;
+using io::PerQuery;
+using io::Progress;
+using io::Query;
+
+constexpr Group group_of(Query query) {
+  return point_bytes(query) == sizeof(G2Affine) ? Group::g2 : Group::g1;
+}
 
 struct VerifyingKey {
   G1Affine alpha_g1;
@@ -37,6 +48,7 @@ struct SrsSizes {
 
   bool operator==(const SrsSizes&) const = default;
 
+  [[nodiscard]] constexpr PerQuery<std::uint32_t> points() const { return {{h, l, a, b, b}}; }
   /// A power of two, at most 2^kMaxLogDomain.
   [[nodiscard]] std::uint32_t domain() const { return h + 1; }
   /// Every input has a row and is in A, and no query is longer than the list of variables.
@@ -63,19 +75,28 @@ struct Srs {
   std::span<const G1Affine> a;
   std::span<const G1Affine> b_g1;
   std::span<const G2Affine> b_g2;
-  bool insecure = false;    ///< Made by a test set-up, whose secrets are known.
+  /// Whether h and l are those of prover/prepared/prepare.h. Then h has a point for each row, and l
+  /// has one for each input before those of the aux values.
+  bool prepared = false;
+  std::string prepared_problem;  ///< Why a prepared file was passed over.
+  bool insecure = false;         ///< Made by a test set-up, whose secrets are known.
   std::string read_method;  ///< "page cache", "io_uring direct", "io_uring buffered" or "pread".
   std::string fallback;     ///< Why a slower read method was used; empty if none was.
   std::shared_ptr<void> storage;  ///< Owns the sections' memory and pins.
-};
 
-/// Called now and then with the bytes done and in all. Returning false throws cancelled.
-using Progress = std::function<bool(std::uint64_t, std::uint64_t)>;
+  [[nodiscard]] std::span<const std::byte> bytes(Query query) const {
+    return PerQuery<std::span<const std::byte>>{{std::as_bytes(h), std::as_bytes(l),
+                                                 std::as_bytes(a), std::as_bytes(b_g1),
+                                                 std::as_bytes(b_g2)}}[query];
+  }
+};
 
 struct LoadOptions {
   /// Throws fallback_refused rather than read with pread.
   bool require_io_uring = false;
   Progress progress;
+  /// Prepared bases, which are used if the file is there and sound.
+  std::string prepared_path;
 };
 
 /// Reads only the layout of an open `.params` file. `label` names it in messages.
@@ -91,8 +112,8 @@ std::shared_ptr<const Srs> load_srs(int fd, const std::string& label, Platform& 
 /// their groups.
 VerifyingKey load_verifying_key(int fd, const std::string& label);
 
-/// The checks of load_srs and load_verifying_key, on the CPU and in a few MiB of memory. The error
-/// names the first bad point.
+/// The checks of load_srs and load_verifying_key, on the CPU and in a few MiB of memory for each
+/// core. The error names the first bad point.
 void check_srs_points(int fd, const std::string& label, const Progress& progress = {});
 
 }  // namespace sealant::prover

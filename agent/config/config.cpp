@@ -7,9 +7,9 @@
 
 #include "agent/config/settings.h"
 #include "agent/format.h"
+#include "io/base/error.h"
+#include "io/base/json.h"
 #include "ipc/defaults.h"
-#include "ipc/error.h"
-#include "ipc/json.h"
 
 namespace sealant::agent {
 namespace {
@@ -109,6 +109,7 @@ Config load_config(const CommandLine& command_line, const Environment& environme
   }
   if (config.params_dir.empty()) config.params_dir = ipc::kFilecoinParamsDir;
   if (config.state_dir.empty()) config.state_dir = environment("STATE_DIRECTORY").value_or("");
+  if (config.cache_dir.empty()) config.cache_dir = environment("CACHE_DIRECTORY").value_or("");
   if (config.urgent_gpu_memory == 0) config.urgent_gpu_memory = Config{}.urgent_gpu_memory;
   return config;
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 
 namespace sealant::agent {
 
@@ -17,6 +17,7 @@ struct Config {
   std::string config;
   std::string runtime_dir;
   std::string state_dir;
+  std::string cache_dir;
   std::string params_dir;
   std::string socket_group;
 

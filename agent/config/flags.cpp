@@ -2,8 +2,8 @@
 
 #include "agent/config/settings.h"
 #include "agent/format.h"
-#include "ipc/error.h"
-#include "tools/version/version.h"
+#include "io/base/error.h"
+#include "io/base/version/version.h"
 
 namespace sealant::agent {
 namespace {

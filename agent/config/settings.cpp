@@ -7,7 +7,7 @@
 
 #include "agent/format.h"
 #include "agent/limits.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::agent {
 namespace {
@@ -112,6 +112,8 @@ std::vector<Setting> make_settings() {
        "Holds agent.sock and queue (default: /run/sealant, else /tmp/sealant-$UID)"},
       {"state_dir", path("DIR", &Config::state_dir), on_restart,
        "Where digests are remembered (default: $STATE_DIRECTORY, else the runtime folder)"},
+      {"cache_dir", path("DIR", &Config::cache_dir), on_restart,
+       "Where prepared parameters are kept (default: $CACHE_DIRECTORY, else there are none)"},
       {"params_dir", path("DIR", &Config::params_dir), on_reload,
        "Where parameter files are looked up (default: $FIL_PROOFS_PARAMETER_CACHE, else "
        "Filecoin's)"},

@@ -8,7 +8,7 @@
 
 #include "agent/config/settings.h"
 #include "agent/format.h"
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::agent {
 namespace {
@@ -17,14 +17,14 @@ constexpr std::size_t kMaxFileBytes = kMiB;
 
 /// Works on pipes too.
 std::string read_text(const std::string& path) {
-  const ipc::Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string bytes;
   std::array<char, 4096> buffer{};
   while (bytes.size() <= kMaxFileBytes) {
     const ssize_t count = fd ? ::read(fd.get(), buffer.data(), buffer.size()) : -1;
     if (count == 0) return bytes;
     if (count < 0) {
-      throw Error(Code::bad_argument, ipc::system_error("cannot read the config " + path).what());
+      throw Error(Code::bad_argument, system_error("cannot read the config " + path).what());
     }
     bytes.append(buffer.data(), count);
   }

@@ -80,9 +80,9 @@ void LaneThread::prove(Lock& lock, Dispatcher::Assignment first) {
   first_ = hold(first);
   yielded_ = false;
   BusyClock& busy = queue_.busy[state().worker];
-  busy.start(ipc::monotonic_ns());
+  busy.start(monotonic_ns());
   const MaybeError failure = use_backend(lock, [&] { backend_.prove(*srs, *this); });
-  busy.stop(ipc::monotonic_ns());
+  busy.stop(monotonic_ns());
   resident_srs_ = failure || yielded_ ? 0 : srs->id;
 
   held_.clear();
@@ -149,7 +149,7 @@ bool LaneThread::checkpoint() {
 }
 
 void LaneThread::announce(const std::vector<LeaseId>& leases, Stage stage) {
-  loop_.post([&listener = listener_, leases, stage, lane = index_, at = ipc::monotonic_ns()] {
+  loop_.post([&listener = listener_, leases, stage, lane = index_, at = monotonic_ns()] {
     for (const LeaseId lease : leases) listener.entered(lease, stage, lane, at);
   });
 }

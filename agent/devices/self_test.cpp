@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "prover/groth16.h"
 #include "prover/setup/setup.h"
 #include "prover/setup/synthetic.h"
@@ -27,8 +27,8 @@ prover::setup::Circuit mixed_circuit() {
 std::shared_ptr<const prover::Srs> load_test_srs(const prover::setup::Circuit& circuit,
                                                  prover::Platform& platform) {
   const std::string label = "the self-test's SRS";
-  const ipc::Fd file(memfd_create("sealant-self-test", MFD_CLOEXEC));
-  if (!file) throw ipc::system_error("cannot make " + label);
+  const Fd file(memfd_create("sealant-self-test", MFD_CLOEXEC));
+  if (!file) throw system_error("cannot make " + label);
   prover::setup::write_params(circuit, *prover::make_cpu_platform(), file.get(), label);
   return prover::load_srs(file.get(), label, platform);
 }

@@ -4,7 +4,7 @@
 
 #include "agent/devices/self_test.h"
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -230,7 +230,7 @@ std::vector<ipc::queue::Device> Workers::describe() {
 
       const std::scoped_lock lock(queue_.mutex);
       const SharedQueue::LaneState& state = queue_.lanes[lane];
-      device.busy_ns = queue_.busy[index].total(ipc::monotonic_ns());
+      device.busy_ns = queue_.busy[index].total(monotonic_ns());
       if (!worker.in_use || !state.in_backend) continue;
       device.state = "busy";
       device.job_id = state.job;

@@ -5,7 +5,7 @@
 #include "agent/jobs/report.h"
 #include "agent/limits.h"
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 

@@ -6,10 +6,10 @@
 #include "agent/format.h"
 #include "agent/limits.h"
 #include "cuda/sharing.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 #include "ipc/defaults.h"
-#include "ipc/error.h"
 #include "ipc/segment.h"
-#include "ipc/text.h"
 
 namespace sealant::agent {
 namespace {

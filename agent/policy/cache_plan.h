@@ -38,6 +38,16 @@ enum class CacheStep : std::uint8_t {
   wait_for_load,  ///< Each class loads one file at a time.
 };
 
+/// Something other than an SRS that shares the host's budget, and can give its memory back.
+class MemoryUser {
+ public:
+  virtual ~MemoryUser() = default;
+
+  /// Its place in the plan for the host's memory, and what that plan decided.
+  [[nodiscard]] virtual CacheEntry summary() const = 0;
+  virtual void follow(CacheStep step) = 0;
+};
+
 /// A step for each entry. `headroom` of the budget is left for WinningPoSt until it has an SRS.
 std::vector<CacheStep> plan_cache(std::span<const CacheEntry> entries, std::uint64_t budget_bytes,
                                   std::uint64_t headroom_bytes);

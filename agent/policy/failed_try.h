@@ -17,12 +17,14 @@ struct FailedTries {
   std::optional<TryFailure> second;
   bool same_sums = false;           ///< Of two wrong proofs.
   bool witness_may_change = false;  ///< Its client could write to it, or took its pages away.
+  bool prepared = false;            ///< Both tries were with prepared bases.
   bool digest_differs = false;
   std::optional<bool> srs_damaged;  ///< In the host's memory. Nothing until that was looked at.
 };
 
 enum class NextStep : std::uint8_t {
-  try_again,  ///< With fresh pins, fresh bases and, where there is one, another device.
+  try_again,           ///< With fresh pins, fresh bases and, where there is one, another device.
+  use_original_bases,  ///< And then start over with the first try.
   scan_srs,
   // The partition fails:
   report_error,
@@ -37,6 +39,7 @@ constexpr NextStep after_failed_try(const FailedTries& tries) {
   using enum NextStep;
   if (!tries.second) return try_again;
   if (*tries.second != TryFailure::wrong_proof) return report_error;
+  if (tries.prepared) return use_original_bases;
   if (!tries.srs_damaged) return scan_srs;
   if (*tries.srs_damaged) return reload_srs;
   if (tries.digest_differs) return fault_srs_file;

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 
 namespace sealant::agent {
 

@@ -11,9 +11,9 @@
 #include <string>
 #include <tuple>
 
+#include "io/base/units.h"
 #include "ipc/priority.h"
 #include "ipc/statement.h"
-#include "ipc/units.h"
 
 namespace sealant::agent {
 

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 

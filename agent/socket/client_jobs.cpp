@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -65,7 +65,7 @@ class ClientJobs::LentSegments final : public WitnessSource {
   void fill(const Job& job, const Lease& lease) override {
     for (std::uint32_t first = 0; first < lease.wanted; first += ipc::kMaxPacketDescriptors) {
       const auto count = std::min<std::uint32_t>(ipc::kMaxPacketDescriptors, lease.wanted - first);
-      std::vector<ipc::Fd> descriptors(count);
+      std::vector<Fd> descriptors(count);
       for (std::uint32_t i = 0; i < count; ++i) {
         descriptors[i] = owner_.segments_.at(lease.segments[first + i])->segment().lend();
       }

@@ -5,7 +5,7 @@
 
 #include "agent/limits.h"
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -34,7 +34,7 @@ Connections::Connections(Context& context, ipc::Welcome welcome, std::size_t mos
       most_(most),
       handlers_(std::move(handlers)) {}
 
-void Connections::listen(ipc::Fd listener) {
+void Connections::listen(Fd listener) {
   context_.loop.unwatch(listener_.get());
   listener_ = std::move(listener);
   accepting_ = false;
@@ -149,7 +149,7 @@ void Connections::greet(Connection& connection, const ipc::Packet& packet) {
   send({connection.client.connection, packet.request_id}, welcome_);
 }
 
-void Connections::send(Caller caller, ipc::Body body, std::vector<ipc::Fd> descriptors) {
+void Connections::send(Caller caller, ipc::Body body, std::vector<Fd> descriptors) {
   const auto found = open_.find(caller.connection);
   if (found == open_.end() || found->second.closing) return;
   Connection& connection = found->second;
@@ -179,7 +179,7 @@ void Connections::flush(Connection& connection) {
       const Outgoing& next = connection.unsent.front();
       std::vector<int> descriptors;
       descriptors.reserve(next.descriptors.size());
-      for (const ipc::Fd& fd : next.descriptors) descriptors.push_back(fd.get());
+      for (const Fd& fd : next.descriptors) descriptors.push_back(fd.get());
       if (!connection.channel.try_send(next.packet, descriptors)) break;
     }
     context_.loop.also_when_writable(connection.channel.fd(), !connection.unsent.empty());

@@ -33,10 +33,10 @@ class Connections {
   Connections(Context& context, ipc::Welcome welcome, std::size_t most, Handlers handlers);
 
   /// Accepts from `listener`, in place of any earlier one.
-  void listen(ipc::Fd listener);
+  void listen(Fd listener);
 
   /// Does nothing if the connection is gone.
-  void send(Caller caller, ipc::Body body, std::vector<ipc::Fd> descriptors = {});
+  void send(Caller caller, ipc::Body body, std::vector<Fd> descriptors = {});
   /// Done, or the Failure.
   void answer(Caller caller, const MaybeError& outcome);
 
@@ -47,7 +47,7 @@ class Connections {
  private:
   struct Outgoing {
     ipc::Packet packet;
-    std::vector<ipc::Fd> descriptors;
+    std::vector<Fd> descriptors;
   };
   struct Connection {
     ipc::Channel channel;
@@ -72,7 +72,7 @@ class Connections {
   ipc::Welcome welcome_;
   std::size_t most_;
   Handlers handlers_;
-  ipc::Fd listener_;
+  Fd listener_;
   bool accepting_ = false;
   std::map<ConnectionId, Connection> open_;
   std::map<std::uint32_t, std::size_t> per_user_;

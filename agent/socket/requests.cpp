@@ -82,8 +82,9 @@ void Requests::open_srs(const Request& request, const ipc::SrsRef& ref, Priority
                         Preloads::Opened opened) {
   std::function<SrsFile()> open;
   if (ref.by_descriptor) {
-    open = [fd = std::make_shared<ipc::Fd>(std::move(request.descriptors.back())),
-            label = ref.name] { return open_passed(fd->get(), label); };
+    open = [fd = std::make_shared<Fd>(std::move(request.descriptors.back())), label = ref.name] {
+      return open_passed(fd->get(), label);
+    };
   } else {
     open = std::bind_front(open_named, context_.config.params_dir, ref.name, request.client);
   }
@@ -143,7 +144,7 @@ void Requests::handle(const Request& request, const ipc::OpenJob& open) {
 }
 
 void Requests::handle(const Request& request, const ipc::OpenVanillaJob& open) {
-  const auto proofs = std::make_shared<ipc::Fd>(std::move(request.descriptors.front()));
+  const auto proofs = std::make_shared<Fd>(std::move(request.descriptors.front()));
   const auto open_it = [this, open, proofs, client = request.client, caller = request.caller](
                            const SrsFile& source, Priority) {
     parts_.vanilla.open(
@@ -184,6 +185,27 @@ void Requests::handle(const Request& request, const ipc::Evict& evict) {
     done(&refusal);
   };
   open_srs(request, evict.srs, Priority::bulk, opened);
+}
+
+void Requests::handle(const Request& request, const ipc::Prepare& prepare) {
+  if (!request.client.is_operator()) {
+    throw Error(Code::permission_denied,
+                "only root and the agent's own user may prepare parameters");
+  }
+  const auto opened = [this, prepare, done = defer(request)](const MaybeError& failure,
+                                                             const SrsFile& source) {
+    const Completion answer = [done](const MaybeError& outcome) { done(&outcome); };
+    const auto act = [&] {
+      if (prepare.stop) {
+        parts_.preparation.stop(source, [answer] { answer(std::nullopt); });
+      } else {
+        parts_.preparation.start(source, prepare.wait ? answer : nullptr);
+      }
+    };
+    const MaybeError refusal = failure ? failure : attempt(act);
+    if (refusal || !(prepare.wait || prepare.stop)) answer(refusal);
+  };
+  open_srs(request, prepare.srs, Priority::bulk, opened);
 }
 
 void Requests::handle(const Request& request, const ipc::Drain& drain) {

@@ -7,6 +7,7 @@
 
 #include "agent/socket/client_jobs.h"
 #include "agent/srs/preloads.h"
+#include "agent/srs/preparation.h"
 #include "agent/vanilla/vanilla_jobs.h"
 
 namespace sealant::agent {
@@ -20,6 +21,7 @@ class Requests {
     PinnedSegments& segments;
     SrsCache& cache;
     Preloads& preloads;
+    Preparation& preparation;
   };
 
   Requests(Context& context, const Parts& parts);
@@ -34,13 +36,14 @@ class Requests {
   struct Request {
     const Client& client;
     Caller caller;
-    std::vector<ipc::Fd>& descriptors;
+    std::vector<Fd>& descriptors;
   };
 
   [[nodiscard]] bool busy(ConnectionId id) const;
   void receive(const Client& client, ipc::Received& received);
   void handle(const Request& request, const ipc::Preload& preload);
   void handle(const Request& request, const ipc::Evict& evict);
+  void handle(const Request& request, const ipc::Prepare& prepare);
   void handle(const Request& request, const ipc::OpenJob& open);
   void handle(const Request& request, const ipc::OpenVanillaJob& open);
   void handle(const Request& request, const ipc::Drain& drain);

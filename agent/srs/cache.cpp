@@ -4,7 +4,7 @@
 
 #include "agent/srs/files.h"
 #include "agent/system/log.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent {
 namespace {
@@ -28,6 +28,16 @@ MaybeError digest_refusal(const SrsEntry& entry) {
   const Digest& digest = entry.digest;
   if (!entry.digest_required || digest.state == matches || digest.state == checking) return {};
   return Error(Code::srs_corrupt, digest.problem);
+}
+
+std::string prepared_word(const SrsEntry& entry) {
+  if (!entry.srs) return {};
+  if (entry.srs->prepared) return "yes";
+  if (entry.original_bases || !entry.srs->prepared_problem.empty()) return "passed over";
+  const auto& circuit = entry.source.circuit;
+  const bool pays =
+      circuit && entry.source.priority == Priority::bulk && circuit->size->bytes() >= 32 * kGiB;
+  return pays ? "no" : "";
 }
 
 }  // namespace
@@ -96,16 +106,20 @@ MaybeError SrsCache::refusal(const SrsEntry& entry, bool kept, std::uint64_t bes
   if (MaybeError refused = digest_refusal(entry)) return refused;
   const bool present = entry.state == SrsState::loaded || entry.state == SrsState::loading;
   if (present && beside_bytes == 0) return std::nullopt;
+  return lack_of_room({entry.source.name, entry.bytes(), entry.id, kept}, beside_bytes);
+}
+
+MaybeError SrsCache::lack_of_room(const Need& need, std::uint64_t beside_bytes) const {
   std::uint64_t reserved = 0;
   for (const auto& [id, other] : entries_) {
-    if (other->kept && id != entry.id) reserved += other->bytes();
+    if (other->kept && id != need.id) reserved += other->bytes();
   }
-  if (!kept) reserved = std::max(reserved, headroom_bytes());
-  if (entry.bytes() + beside_bytes + reserved <= budget_bytes()) return std::nullopt;
+  if (!need.kept) reserved = std::max(reserved, headroom_bytes());
+  if (need.bytes + beside_bytes + reserved <= budget_bytes()) return std::nullopt;
   return Error(Code::out_of_memory,
                text("{} needs {} of host memory{}, and the budget of {} leaves {} beside the pool "
                     "and WinningPoSt's share: raise host_memory or lower pool_size",
-                    entry.source.name, format_bytes(entry.bytes()),
+                    need.name, format_bytes(need.bytes),
                     beside_bytes == 0 ? "" : ", its vanilla proofs " + format_bytes(beside_bytes),
                     format_bytes(context_.host.budget_bytes),
                     format_bytes(budget_bytes() - std::min(budget_bytes(), reserved))));
@@ -133,6 +147,10 @@ SrsHandle SrsCache::admit(const SrsFile& source, Priority priority, std::uint64_
   entry->last_used = context_.now();
   entries_.emplace(entry->id, entry);
   return entry;
+}
+
+void SrsCache::require_room(const std::string& purpose, std::uint64_t bytes) const {
+  if (const MaybeError refused = lack_of_room({purpose, bytes}, 0)) throw Error(*refused);
 }
 
 SrsClaim SrsCache::claim(const SrsHandle& entry, const Rank& rank) {
@@ -203,6 +221,36 @@ void SrsCache::discard(const SrsEntry& entry, const Error& error) {
   handlers_.failed(entry, error);
 }
 
+void SrsCache::use_original_bases(const SrsEntry& entry, Completion ready) {
+  const Owned owned = own(entry);
+  if (!owned || owned->state == SrsState::absent || owned->state == SrsState::unloading) {
+    ready(Error(Code::srs_corrupt, entry.source.name + " was unloaded after an error"));
+    return;
+  }
+  owned->original_bases = true;
+  if (owned->state == SrsState::loaded && owned->srs->prepared) reload(owned);
+  owned->preload_waiters.push_back(std::move(ready));
+  if (owned->ready()) finish_preload(*owned, std::nullopt);
+}
+
+void SrsCache::use_prepared_bases(const SrsFile& source) {
+  for (const auto& [id, entry] : entries_) {
+    if (entry->state == SrsState::absent || !same_content(*entry->source.file, *source.file))
+      continue;
+    entry->original_bases = false;
+    entry->reload_wanted = true;
+  }
+}
+
+/// It keeps its share of the budget meanwhile, so its leases never wait for memory.
+void SrsCache::reload(const Owned& entry) {
+  entry->state = SrsState::loading;
+  entry->loaded_bytes = 0;
+  ++entry->digest_checks;
+  storage_.unload(std::move(entry->srs), [this, entry] { load(entry, entry->load_class); });
+  handlers_.changed(*entry);
+}
+
 void SrsCache::note_proof(const SrsEntry& entry) {
   if (const Owned owned = own(entry)) ++owned->proofs;
 }
@@ -251,6 +299,8 @@ void SrsCache::tidy() {
         entry->leases == 0) {
       unload(entry);
     }
+    const bool can_wait = entry->jobs == 0 || entry->source.priority == Priority::bulk;
+    if (entry->reload_wanted && entry->state == SrsState::loaded && can_wait) reload(entry);
   }
   std::erase_if(entries_, [](const auto& each) {
     const SrsEntry& entry = *each.second;
@@ -258,8 +308,7 @@ void SrsCache::tidy() {
   });
 }
 
-std::vector<CacheStep> SrsCache::plan(std::uint64_t pool_bytes,
-                                      std::span<const CacheEntry> vanilla) {
+void SrsCache::plan(std::uint64_t pool_bytes, std::span<MemoryUser* const> others) {
   tidy();
   std::vector<Owned> handles;
   std::vector<CacheEntry> summaries;
@@ -267,7 +316,7 @@ std::vector<CacheStep> SrsCache::plan(std::uint64_t pool_bytes,
     handles.push_back(entry);
     summaries.push_back(summary(*entry));
   }
-  summaries.insert(summaries.end(), vanilla.begin(), vanilla.end());
+  for (const MemoryUser* other : others) summaries.push_back(other->summary());
   const std::uint64_t spares = pool_bytes - std::min(pool_bytes, context_.host.pool_bytes());
   // Where other programs have grown, idle SRS give way sooner, but one job can always run.
   const std::uint64_t left_now = context_.budget_now - std::min(context_.budget_now, pool_bytes);
@@ -286,12 +335,13 @@ std::vector<CacheStep> SrsCache::plan(std::uint64_t pool_bytes,
     }
     if (is_new) handlers_.changed(*entry);
   }
-  return {steps.begin() + std::ssize(handles), steps.end()};
+  for (std::size_t i = 0; i < others.size(); ++i) others[i]->follow(steps[handles.size() + i]);
 }
 
 void SrsCache::load(const Owned& entry, Priority priority) {
   entry->state = SrsState::loading;
   entry->load_class = priority;
+  entry->reload_wanted = false;
   entry->loaded_bytes = 0;
   log::info("loading {} ({})", entry->source.name, format_bytes(entry->bytes()));
 
@@ -313,25 +363,30 @@ void SrsCache::load(const Owned& entry, Priority priority) {
     entry->proofs = 0;
     ++context_.status.totals.srs_loads;
     log::info(
-        "loaded {} in {} ({}){}", entry->source.name, format_duration(entry->load_time),
-        entry->srs->read_method,
+        "loaded {} in {} ({}{}){}", entry->source.name, format_duration(entry->load_time),
+        entry->srs->read_method, entry->srs->prepared ? ", prepared" : "",
         entry->srs->insecure ? "; it is from a test set-up, so its proofs can be forged" : "");
     if (!entry->srs->fallback.empty()) {
       context_.note_fallback(entry->srs->read_method == "pread" ? "pread" : "buffered_reads",
                              entry->srs->fallback);
     }
+    if (!entry->srs->prepared_problem.empty()) {
+      context_.note_problem(entry->source.name,
+                            Error(Code::srs_corrupt, entry->srs->prepared_problem));
+    }
     check_digest(entry);
     if (entry->ready()) finish_preload(*entry, std::nullopt);
     handlers_.changed(*entry);
   };
+  using enum SrsStorage::Bases;
   storage_.load(
-      entry->source, priority, [entry](std::uint64_t bytes) { entry->loaded_bytes = bytes; },
-      loaded);
+      entry->source, entry->original_bases ? original : prepared_if_sound, priority,
+      [entry](std::uint64_t bytes) { entry->loaded_bytes = bytes; }, loaded);
 }
 
 void SrsCache::unload(const Owned& entry) {
   entry->state = SrsState::unloading;
-  entry->evict_when_idle = entry->digest_required = false;
+  entry->evict_when_idle = entry->digest_required = entry->original_bases = false;
   entry->digest = {};
   ++entry->digest_checks;
   entry->loaded_bytes = 0;
@@ -364,7 +419,7 @@ std::vector<ipc::queue::Srs> SrsCache::describe() const {
                    static_cast<std::uint32_t>(entry->jobs), entry->kept,
                    entry->srs && entry->srs->insecure, entry->srs ? entry->srs->read_method : "",
                    kDigests.at(static_cast<std::size_t>(entry->digest.state)),
-                   source.circuit ? source.circuit->name() : ""});
+                   source.circuit ? source.circuit->name() : "", prepared_word(*entry)});
   }
   return all;
 }

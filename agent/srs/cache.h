@@ -15,13 +15,17 @@ class SrsStorage {
  public:
   using Loaded = std::function<void(const MaybeError&, std::shared_ptr<const prover::Srs>)>;
 
+  enum class Bases : std::uint8_t { original, prepared_if_sound };
+
   virtual ~SrsStorage() = default;
   /// `progress` gets the bytes loaded so far, on any thread.
-  virtual void load(const SrsFile& source, Priority priority,
+  virtual void load(const SrsFile& source, Bases bases, Priority priority,
                     std::function<void(std::uint64_t)> progress, Loaded done) = 0;
   virtual void unload(std::shared_ptr<const prover::Srs> srs, Action done) = 0;
   virtual void check_digest(const SrsFile& source, bool insecure,
                             std::function<void(const Digest&)> done) = 0;
+  /// Keeps its prepared bases from being loaded again, and reports that.
+  virtual void reject_prepared(const SrsFile& source) = 0;
 };
 
 /// A lease's hold on an SRS, which is not evicted while there is one.
@@ -66,6 +70,8 @@ class SrsCache {
   /// The entry for this file, for work of this class. Claim or preload it before the next plan().
   /// Throws if it can never be loaded, or never with `beside_bytes` more.
   SrsHandle admit(const SrsFile& source, Priority priority, std::uint64_t beside_bytes = 0);
+  /// Throws out_of_memory unless so much can ever be had beside what is kept for WinningPoSt.
+  void require_room(const std::string& purpose, std::uint64_t bytes) const;
   [[nodiscard]] SrsClaim claim(const SrsHandle& entry, const Rank& rank);
   /// Calls `loaded` unless it is empty.
   void preload(const SrsHandle& entry, Priority priority, Completion loaded);
@@ -74,6 +80,13 @@ class SrsCache {
   bool evict(const std::function<bool(const SrsFile&)>& matches);
   /// Fails its jobs, and has the next one load the file anew.
   void discard(const SrsEntry& entry, const Error& error);
+  /// Puts the file's own bases in the place of prepared ones, without failing a job, and calls
+  /// `ready`. The caller holds a lease on the entry, and no longer its SRS.
+  void use_original_bases(const SrsEntry& entry, Completion ready);
+  /// Its prepared bases gave wrong proofs for a witness that its own bases then proved.
+  void reject_prepared(const SrsEntry& entry) { storage_.reject_prepared(entry.source); }
+  /// Has a file that is loaded take up its new prepared bases: a PoSt's once it has no job.
+  void use_prepared_bases(const SrsFile& source);
   /// Under the settings as they are now.
   void check_digests();
 
@@ -83,9 +96,9 @@ class SrsCache {
   /// SRS, and any client can ask for one with a wrong witness.
   bool allow_scan(const SrsEntry& entry);
 
-  /// Starts the loads and evictions that are due, with `pool_bytes` of the budget taken. Returns
-  /// the steps for `vanilla`, which share the budget.
-  std::vector<CacheStep> plan(std::uint64_t pool_bytes, std::span<const CacheEntry> vanilla = {});
+  /// Starts the loads and evictions that are due, with `pool_bytes` of the budget taken. Tells
+  /// the others that share the budget their steps.
+  void plan(std::uint64_t pool_bytes, std::span<MemoryUser* const> others = {});
 
   /// For each SRS, the jobs that want it.
   [[nodiscard]] std::vector<const std::set<Rank>*> demands() const;
@@ -97,6 +110,12 @@ class SrsCache {
 
  private:
   using Owned = std::shared_ptr<SrsEntry>;
+  struct Need {
+    std::string name;
+    std::uint64_t bytes = 0;
+    SrsId id = 0;  ///< Zero for what is no SRS.
+    bool kept = false;
+  };
 
   /// Null once the entry has left the cache.
   [[nodiscard]] Owned own(const SrsEntry& entry) const;
@@ -104,10 +123,12 @@ class SrsCache {
   [[nodiscard]] std::uint64_t headroom_bytes() const;
   [[nodiscard]] MaybeError refusal(const SrsEntry& entry, bool kept,
                                    std::uint64_t beside_bytes) const;
+  [[nodiscard]] MaybeError lack_of_room(const Need& need, std::uint64_t beside_bytes) const;
   void drop_changed_files();
   void make_place_for_file();
   void tidy();
   void load(const Owned& entry, Priority priority);
+  void reload(const Owned& entry);
   void check_digest(const Owned& entry);
   void finish_preload(SrsEntry& entry, const MaybeError& outcome);
   void unload(const Owned& entry);

@@ -1,5 +1,8 @@
 #include "agent/srs/disk.h"
 
+#include <cstdio>
+
+#include "agent/format.h"
 #include "agent/srs/files.h"
 
 namespace sealant::agent {
@@ -16,14 +19,16 @@ SrsDisk::SrsDisk(Context& context)
       loaders_(context.loop, "srs load", kClasses, ThreadPool::Reserve::none),
       unloader_(context.loop, "srs unload", 1, ThreadPool::Reserve::none) {}
 
-void SrsDisk::load(const SrsFile& source, Priority priority,
+void SrsDisk::load(const SrsFile& source, Bases bases, Priority priority,
                    std::function<void(std::uint64_t)> progress, Loaded done) {
   const auto report = [this, progress = std::move(progress), bytes = source.sizes.bytes()](
                           std::uint64_t read, std::uint64_t all) {
     progress(read >= all ? bytes : std::min(read, bytes));
     return !stopping_;
   };
-  const prover::LoadOptions options{context_.config.io_uring == "require", report};
+  const prover::LoadOptions options{
+      context_.config.io_uring == "require", report,
+      bases == Bases::original ? "" : prepared_path(context_.config.cache_dir, source)};
   const auto srs = std::make_shared<std::shared_ptr<const prover::Srs>>();
   const auto read = [=, this] {
     const auto require_unchanged = [&] {
@@ -52,6 +57,23 @@ void SrsDisk::unload(std::shared_ptr<const prover::Srs> srs, Action done) {
     last->reset();
   };
   unloader_.run(Priority::bulk, free, [done = std::move(done)](const MaybeError&) { done(); });
+}
+
+void SrsDisk::reject_prepared(const SrsFile& source) {
+  const std::string path = prepared_path(context_.config.cache_dir, source);
+  const auto was_there = std::make_shared<bool>();
+  const auto rename = [=] {
+    *was_there = std::rename(path.c_str(), rejected_path(path).c_str()) == 0 || errno != ENOENT;
+  };
+  unloader_.run(Priority::bulk, rename, [=, this, name = source.name](const MaybeError&) {
+    if (!*was_there) return;
+    context_.note_problem(
+        name, Error(Code::srs_corrupt,
+                    text("{} gave wrong proofs where the parameter file gives valid ones, so it is "
+                         "set aside as {}. "
+                         "Test this machine's memory, and run `sealant params prepare` again",
+                         path, rejected_path(path))));
+  });
 }
 
 }  // namespace sealant::agent

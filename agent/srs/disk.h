@@ -13,13 +13,14 @@ class SrsDisk final : public SrsStorage {
   explicit SrsDisk(Context& context);
   ~SrsDisk() override { stopping_ = true; }
 
-  void load(const SrsFile& source, Priority priority, std::function<void(std::uint64_t)> progress,
-            Loaded done) override;
+  void load(const SrsFile& source, Bases bases, Priority priority,
+            std::function<void(std::uint64_t)> progress, Loaded done) override;
   void unload(std::shared_ptr<const prover::Srs> srs, Action done) override;
   void check_digest(const SrsFile& source, bool insecure,
                     std::function<void(const Digest&)> done) override {
     digests_.check(source, insecure, std::move(done));
   }
+  void reject_prepared(const SrsFile& source) override;
 
  private:
   Context& context_;

@@ -64,6 +64,8 @@ struct SrsEntry {
   bool kept = false;
   bool evict_when_idle = false;
   Priority load_class = Priority::bulk;
+  bool original_bases = false;  ///< Until it is evicted, prepared ones are not loaded.
+  bool reload_wanted = false;   ///< For its new prepared bases.
 
   std::atomic<std::uint64_t> loaded_bytes = 0;
   Nanoseconds load_time = 0;

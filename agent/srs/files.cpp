@@ -9,7 +9,8 @@
 
 #include "agent/format.h"
 #include "agent/limits.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
+#include "prover/filecoin/circuit_rows.h"
 
 namespace sealant::agent {
 namespace {
@@ -31,7 +32,7 @@ SrsFile describe(int fd, const std::string& name, std::string manifest_name) {
   return source;
 }
 
-SrsFile describe_own(const ipc::Fd& fd, const std::string& name) {
+SrsFile describe_own(const Fd& fd, const std::string& name) {
   fcntl(fd.get(), F_SETFL, 0);  // io_uring would take O_NONBLOCK at its word.
   return describe(fd.get(), name, base_name(name));
 }
@@ -73,7 +74,7 @@ SrsFile open_named(const std::string& params_dir, const std::string& name, const
                      printable(name, limits::kNameBytes), params_dir));
   }
   const std::string path = params_dir + "/" + file_in(params_dir, name);
-  if (client.is_operator()) return describe_own(ipc::open_file(path, kOpenFlags), path);
+  if (client.is_operator()) return describe_own(open_file(path, kOpenFlags), path);
 
   const auto refuse = [&](std::string_view cause) {
     return Error(Code::permission_denied,
@@ -84,7 +85,7 @@ SrsFile open_named(const std::string& params_dir, const std::string& name, const
   struct stat status{};
   const bool link = lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
   if (link) throw refuse("it is a symbolic link");
-  const ipc::Fd fd = ipc::open_file(path, kOpenFlags | O_NOFOLLOW);
+  const Fd fd = open_file(path, kOpenFlags | O_NOFOLLOW);
   if (fstat(fd.get(), &status) != 0 || !may_read(client, status)) {
     throw refuse("its mode does not let that user read it");
   }
@@ -96,7 +97,12 @@ SrsFile open_configured(const std::string& params_dir, const std::string& name_o
                        (!exists(params_dir + "/" + name_or_path) && exists(name_or_path));
   const std::string path =
       is_path ? name_or_path : params_dir + "/" + file_in(params_dir, name_or_path);
-  return describe_own(ipc::open_file(path, kOpenFlags), path);
+  return describe_own(open_file(path, kOpenFlags), path);
+}
+
+std::string prepared_path(const std::string& cache_dir, const SrsFile& source) {
+  if (cache_dir.empty() || !source.circuit) return {};
+  return filecoin::prepared_path(cache_dir, *source.circuit);
 }
 
 bool was_rewritten(const io::File& file) {

@@ -19,6 +19,10 @@ SrsFile open_named(const std::string& params_dir, const std::string& name, const
 /// A `preload` setting: a path, a name in the params folder, or a circuit's name.
 SrsFile open_configured(const std::string& params_dir, const std::string& name_or_path);
 
+/// Where its prepared bases are kept. Empty if it can have none.
+std::string prepared_path(const std::string& cache_dir, const SrsFile& source);
+inline std::string rejected_path(const std::string& prepared) { return prepared + ".rejected"; }
+
 /// Whether the file was deleted, replaced or written to since it was opened.
 bool has_changed(const io::File& file);
 /// Whether it was written to.

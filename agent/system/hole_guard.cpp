@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "agent/limits.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::agent {
 

@@ -12,7 +12,7 @@
 #include "agent/config/config.h"
 #include "agent/limits.h"
 #include "agent/system/log_output.h"
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::agent::log {
 namespace {
@@ -80,7 +80,7 @@ void write(Level level, std::string_view line) {
   if (level < log.least) return;
 
   LevelState& state = log.levels.at(static_cast<std::size_t>(level));
-  const Nanoseconds now = ipc::monotonic_ns();
+  const Nanoseconds now = monotonic_ns();
   if (state.paid_until > now + (limits::kLogLinesBurst * kLineCost)) {
     ++state.dropped;
     ++log.dropped;

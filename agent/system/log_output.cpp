@@ -20,24 +20,24 @@ mode_t type_of(int fd) {
 
 }  // namespace
 
-Output::Output(ipc::Fd fd) : fd_(std::move(fd)), is_socket_(type_of(fd_.get()) == S_IFSOCK) {}
+Output::Output(Fd fd) : fd_(std::move(fd)), is_socket_(type_of(fd_.get()) == S_IFSOCK) {}
 
 Output Output::standard_error() {
   // A pipe or a terminal is opened anew: O_NONBLOCK on the inherited one would reach the shell too.
   if (const mode_t type = type_of(STDERR_FILENO); type == S_IFIFO || type == S_IFCHR) {
-    if (ipc::Fd own(open(ipc::descriptor_path(STDERR_FILENO).c_str(), kOpenFlags)); own) {
+    if (Fd own(open(descriptor_path(STDERR_FILENO).c_str(), kOpenFlags)); own) {
       return Output(std::move(own));
     }
   }
-  return Output(ipc::Fd(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+  return Output(Fd(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
 }
 
 Output Output::append_to(const std::string& path) {
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
-  ipc::Fd fd(open(path.c_str(), kOpenFlags | O_CREAT, 0666));
+  Fd fd(open(path.c_str(), kOpenFlags | O_CREAT, 0666));
   if (!fd) {
-    throw Error(Code::bad_argument, ipc::system_error("log_file: cannot write " + path).what());
+    throw Error(Code::bad_argument, system_error("log_file: cannot write " + path).what());
   }
   return Output(std::move(fd));
 }

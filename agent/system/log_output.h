@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::agent::log {
 
@@ -18,9 +18,9 @@ class Output {
   bool write(std::string_view line);
 
  private:
-  explicit Output(ipc::Fd fd);
+  explicit Output(Fd fd);
 
-  ipc::Fd fd_;
+  Fd fd_;
   bool is_socket_ = false;
   bool inside_line_ = false;
 };

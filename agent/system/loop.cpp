@@ -6,19 +6,9 @@
 #include <array>
 #include <system_error>
 
-#include "io/file_error.h"
+#include "io/base/error.h"
 
 namespace sealant::agent {
-namespace {
-
-Code code_of(io::FileError::Kind kind) {
-  using enum io::FileError::Kind;
-  if (kind == truncated) return Code::srs_truncated;
-  if (kind == corrupt) return Code::srs_corrupt;
-  return kind == cancelled ? Code::cancelled : Code::io_failed;
-}
-
-}  // namespace
 
 MaybeError attempt(const Action& action) {
   try {
@@ -26,8 +16,6 @@ MaybeError attempt(const Action& action) {
     return std::nullopt;
   } catch (const Error& error) {
     return error;
-  } catch (const io::FileError& error) {
-    return Error(code_of(error.kind()), error.what());
   } catch (const std::bad_alloc&) {
     return Error(Code::out_of_memory, "the system refused the agent memory: lower host_memory");
   } catch (const std::system_error& error) {
@@ -43,14 +31,14 @@ MaybeError attempt(const Action& action) {
 }
 
 Loop::Loop() : epoll_(epoll_create1(EPOLL_CLOEXEC)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (!epoll_ || !wake_) throw ipc::system_error("cannot make the event loop");
+  if (!epoll_ || !wake_) throw system_error("cannot make the event loop");
   watch(wake_.get(), [this] { run_posted(); });
 }
 
 void Loop::control(int operation, int fd, std::uint32_t events) {
   epoll_event event{events, {.fd = fd}};
   if (epoll_ctl(epoll_.get(), operation, fd, &event) != 0) {
-    throw ipc::system_error("cannot watch a descriptor");
+    throw system_error("cannot watch a descriptor");
   }
 }
 

@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ipc/system.h"
-#include "ipc/units.h"
+#include "io/base/system.h"
+#include "io/base/units.h"
 
 namespace sealant::agent {
 
@@ -42,8 +42,8 @@ class Loop {
   void control(int operation, int fd, std::uint32_t events);
   void run_posted();
 
-  ipc::Fd epoll_;
-  ipc::Fd wake_;
+  Fd epoll_;
+  Fd wake_;
   std::unordered_map<int, std::shared_ptr<Action>> watchers_;
   std::mutex mutex_;
   std::vector<Action> posted_;

@@ -30,7 +30,7 @@ bool send_lines(const std::string& lines) {
   if (path.front() == '@') address.sun_path[0] = '\0';
 
   // Opened once, so that the watchdog is fed even when descriptors run out.
-  static const ipc::Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  static const Fd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   return sendto(sender.get(), lines.data(), lines.size(), MSG_NOSIGNAL | MSG_DONTWAIT,
                 reinterpret_cast<const sockaddr*>(&address),
                 static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size())) >= 0 ||
@@ -51,7 +51,7 @@ void notify(const std::string& lines) {
 
 bool try_notify(const std::string& lines) { return send_unsent() && send_lines(lines); }
 
-ipc::Fd take_listener() {
+Fd take_listener() {
   if (process_environment("LISTEN_PID") != std::to_string(getpid()) ||
       process_environment("LISTEN_FDS").value_or("0") == "0") {
     return {};
@@ -64,7 +64,7 @@ ipc::Fd take_listener() {
   }
   fcntl(kFirstPassedFd, F_SETFD, FD_CLOEXEC);
   fcntl(kFirstPassedFd, F_SETFL, O_NONBLOCK);
-  return ipc::Fd(kFirstPassedFd);
+  return Fd(kFirstPassedFd);
 }
 
 void feed_watchdog() {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::agent::systemd {
 
@@ -15,7 +15,7 @@ bool try_notify(const std::string& lines);
 
 /// The listening socket that the manager passed, made non-blocking; empty if it passed none.
 /// Throws bad_argument if it is not a listening SOCK_SEQPACKET socket.
-ipc::Fd take_listener();
+Fd take_listener();
 
 /// Tells the watchdog, if there is one, that the loop still turns.
 void feed_watchdog();

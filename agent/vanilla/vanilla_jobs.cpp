@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "agent/limits.h"
+#include "io/base/text.h"
 #include "ipc/sealed_file.h"
-#include "ipc/text.h"
 
 namespace sealant::agent {
 
-filecoin::ProofType VanillaJobs::check(const ipc::OpenVanillaJob& request, const ipc::Fd& file) {
+filecoin::ProofType VanillaJobs::check(const ipc::OpenVanillaJob& request, const Fd& file) {
   const filecoin::ProofType type = filecoin::checked_type(request.statement);
   if (const std::uint64_t bytes = ipc::sealed_file_size(file.get());
       bytes > filecoin::kMaxVanillaBytes) {
@@ -20,7 +20,7 @@ filecoin::ProofType VanillaJobs::check(const ipc::OpenVanillaJob& request, const
   return type;
 }
 
-void VanillaJobs::open(NewJob job, const ipc::OpenVanillaJob& request, ipc::Fd file) {
+void VanillaJobs::open(NewJob job, const ipc::OpenVanillaJob& request, Fd file) {
   const filecoin::Statement& statement = request.statement;
   const filecoin::ProofType type = check(request, file);
   job.priority = priority_of(statement.kind);
@@ -59,20 +59,17 @@ void VanillaJobs::prepare(const filecoin::Circuit& circuit) {
   tools_.readers.run(Priority::bulk, run_once, [](const MaybeError&) {});
 }
 
-void VanillaJobs::advance() {
+std::vector<MemoryUser*> VanillaJobs::memory_users() {
   std::erase_if(sources_, [](const auto& each) { return each.second->finished(); });
-  std::vector<VanillaSource*> planned;
-  std::vector<CacheEntry> summaries;
+  std::vector<MemoryUser*> planned;
   std::map<Priority, std::size_t> wanted;
   for (const auto& [rank, source] : sources_) {
     const CacheEntry summary = source->summary();
     const bool far_back = summary.demand && ++wanted[rank.priority] > limits::kVanillaJobsRead;
     if (far_back && summary.state == SrsState::absent) continue;
     planned.push_back(source.get());
-    summaries.push_back(summary);
   }
-  const std::vector<CacheStep> steps = cache_.plan(pool_.bytes(), summaries);
-  for (std::size_t i = 0; i < planned.size(); ++i) planned[i]->follow(steps[i]);
+  return planned;
 }
 
 std::uint64_t VanillaJobs::bytes() const {

@@ -10,25 +10,22 @@ namespace sealant::agent {
 
 class VanillaJobs {
  public:
-  VanillaJobs(Context& context, Jobs& jobs, PinnedSegments& segments, Pool& pool, SrsCache& cache)
-      : pool_(pool), cache_(cache), tools_{context, jobs, segments} {}
+  VanillaJobs(Context& context, Jobs& jobs, PinnedSegments& segments)
+      : tools_{context, jobs, segments} {}
 
   /// Throws the refusal of a request that is wrong whatever its parameters are.
-  static filecoin::ProofType check(const ipc::OpenVanillaJob& request, const ipc::Fd& file);
+  static filecoin::ProofType check(const ipc::OpenVanillaJob& request, const Fd& file);
 
   /// Opens `job`, of which it needs the client, the SRS and the observer. Throws the refusal.
-  void open(NewJob job, const ipc::OpenVanillaJob& request, ipc::Fd file);
+  void open(NewJob job, const ipc::OpenVanillaJob& request, Fd file);
   /// Does in the background what the circuit's first job would have to.
   void prepare(const filecoin::Circuit& circuit);
 
-  /// Has the cache plan the host's memory for SRS and vanilla proofs together, and then reads,
-  /// drops and asks for leases. Call after each round of events.
-  void advance();
+  /// Those that are near enough to their turn to be given memory. Call after each round of events.
+  std::vector<MemoryUser*> memory_users();
   [[nodiscard]] std::uint64_t bytes() const;
 
  private:
-  Pool& pool_;
-  SrsCache& cache_;
   std::map<Rank, std::shared_ptr<VanillaSource>> sources_;
   VanillaTools tools_;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "ipc/witness/scalar.h"
 #include "prover/host_memory.h"
 #include "prover/parallel.h"
@@ -50,11 +50,11 @@ prover::Fr given_or_random(const std::optional<witness::Scalar>& given) {
 
 }  // namespace
 
-VanillaSource::VanillaSource(VanillaTools& tools, ipc::OpenVanillaJob request, ipc::Fd file,
+VanillaSource::VanillaSource(VanillaTools& tools, ipc::OpenVanillaJob request, Fd file,
                              std::uint64_t file_bytes)
     : tools_(tools),
       request_(std::move(request)),
-      file_(std::make_shared<const ipc::Fd>(std::move(file))),
+      file_(std::make_shared<const Fd>(std::move(file))),
       file_bytes_(file_bytes),
       bytes_(peak_bytes()) {}
 

@@ -26,9 +26,10 @@ struct VanillaTools {
 };
 
 class VanillaSource final : public WitnessSource,
+                            public MemoryUser,
                             public std::enable_shared_from_this<VanillaSource> {
  public:
-  VanillaSource(VanillaTools& tools, ipc::OpenVanillaJob request, ipc::Fd file,
+  VanillaSource(VanillaTools& tools, ipc::OpenVanillaJob request, Fd file,
                 std::uint64_t file_bytes);
 
   /// The memory that reading takes.
@@ -36,9 +37,8 @@ class VanillaSource final : public WitnessSource,
   [[nodiscard]] std::uint64_t held_bytes() const { return state_ == SrsState::absent ? 0 : bytes_; }
   void job_opened(const Job& job);
 
-  /// Its place in the plan for the host's memory, and what that plan decided.
-  [[nodiscard]] CacheEntry summary() const;
-  void follow(CacheStep step);
+  [[nodiscard]] CacheEntry summary() const override;
+  void follow(CacheStep step) override;
   /// Whether its job has ended and all its memory is back.
   [[nodiscard]] bool finished() const {
     return job() == nullptr && !file_ && state_ == SrsState::absent;
@@ -66,7 +66,7 @@ class VanillaSource final : public WitnessSource,
 
   VanillaTools& tools_;
   const ipc::OpenVanillaJob request_;
-  std::shared_ptr<const ipc::Fd> file_;
+  std::shared_ptr<const Fd> file_;
   const std::uint64_t file_bytes_;
   Rank rank_;
   std::stop_source stop_;

@@ -72,7 +72,7 @@ void GpuBackend::plan_for(const prover::Srs& srs) {
 }
 
 void GpuBackend::allocate(const prover::SrsSizes& sizes, u64 budget) {
-  const MemoryPlan plan = plan_memory(sizes, state_.engine, budget);
+  const MemoryPlan plan = plan_memory(sizes, state_.tuning, budget);
   if (plan.bytes() > state_.arena.size() || state_.arena.size() > budget) {
     free_arena();
     state_.arena = Buffer(Buffer::Kind::device, plan.bytes());

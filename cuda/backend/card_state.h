@@ -14,18 +14,18 @@
 namespace sealant::cuda {
 
 struct CardState {
-  CardState(const Card& card, bool urgent) : engine(Engine::of(card)), lane(urgent) {}
+  CardState(const Card& card, bool urgent) : tuning(tune(card)), lane(urgent) {}
 
   void forget_srs() {
     srs_id.reset();
     densities.reset();
   }
 
-  Engine engine;
+  CardTuning tuning;
   Lane lane;
   WitnessUpload upload;
-  std::array<Msm, kSections> msms;
-  Buffer counts{Buffer::Kind::pinned, kQueries * sizeof(u32)};
+  PerQuery<Msm> msms;
+  Buffer counts{Buffer::Kind::pinned, kDensities * sizeof(u32)};
 
   Buffer arena;
   MemoryPlan plan;

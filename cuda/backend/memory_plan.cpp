@@ -6,12 +6,14 @@
 #include <limits>
 
 #include "cuda/msm/workspace.h"
-#include "ipc/error.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 
 namespace sealant::cuda {
 namespace {
 
+/// Those that a proof reads most come first.
+constexpr std::array kResidenceOrder = {Query::h, Query::l, Query::a, Query::b_g2, Query::b_g1};
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 /// Holds a packed PoRep or SnapDeals partition.
 constexpr std::size_t kMaxStaging = std::size_t{1} << 30;
@@ -31,11 +33,11 @@ std::size_t work_bytes(const MemoryPlan& plan, std::size_t scratch) {
 }
 
 /// The most scratch that any section's MSM would use, if it may have up to `limit`.
-std::size_t useful_scratch(const MemoryPlan& plan, const Engine& engine, std::size_t limit) {
+std::size_t useful_scratch(const MemoryPlan& plan, const CardTuning& tuning, std::size_t limit) {
   std::size_t most = kLeastScratch;
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    const u32 terms = section == kH ? plan.sizes.domain() : plan.points(section);
-    const auto msm = plan_msm({group_of(section), terms, 0, plan.resident[section]}, engine, limit);
+  for (const Query query : kQueries) {
+    const u32 terms = query == Query::h ? plan.sizes.domain() : plan.points(query);
+    const auto msm = plan_msm({group_of(query), terms, 0, plan.resident[query]}, tuning, limit);
     if (msm) most = std::max(most, Workspace(*msm, nullptr).bytes);
   }
   return most;
@@ -45,14 +47,14 @@ std::size_t useful_scratch(const MemoryPlan& plan, const Engine& engine, std::si
 
 u32 MemoryPlan::log_domain() const { return std::countr_zero(sizes.domain()); }
 
-u32 MemoryPlan::points(Section section) const {
-  return std::array{sizes.h, sizes.l, sizes.a, sizes.b, sizes.b}[section];
+u32 MemoryPlan::points(Query query) const {
+  return sizes.points()[query] + (query == Query::l ? sizes.ic : 0);
 }
 
 std::size_t MemoryPlan::resident_bytes() const {
   std::size_t total = 0;
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    total += resident[section] ? section_bytes(section) : 0;
+  for (const Query query : kQueries) {
+    total += resident[query] ? section_bytes(query) : 0;
   }
   return total;
 }
@@ -65,9 +67,9 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
     return RankedBits{from.take<u32>(words), from.take<u32>(words + 1), words};
   };
   Carver carver(memory);
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    if (plan.resident[section]) {
-      sections[section] = carver.take<std::byte>(plan.section_bytes(section));
+  for (const Query query : kQueries) {
+    if (plan.resident[query]) {
+      sections[query] = carver.take<std::byte>(plan.section_bytes(query));
     }
   }
   twiddles = Twiddles(carver, plan.log_domain(), plan.log_twiddles);
@@ -101,7 +103,8 @@ MemoryPlan smallest_plan(const prover::SrsSizes& sizes) {
   return plan;
 }
 
-MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std::size_t budget) {
+MemoryPlan plan_memory(const prover::SrsSizes& sizes, const CardTuning& tuning,
+                       std::size_t budget) {
   MemoryPlan plan = smallest_plan(sizes);
   if (plan.bytes() > budget) {
     throw Error(Code::out_of_memory,
@@ -121,7 +124,7 @@ MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std:
     }
   };
   const auto grow_work = [&](std::size_t scratch_limit) {
-    const std::size_t wanted = work_bytes(plan, useful_scratch(plan, engine, scratch_limit));
+    const std::size_t wanted = work_bytes(plan, useful_scratch(plan, tuning, scratch_limit));
     plan.work_bytes = std::clamp(wanted, plan.work_bytes, plan.work_bytes + spare());
   };
 
@@ -137,8 +140,8 @@ MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std:
   plan.staging_bytes = std::min({kMaxStaging, raw_witness + 4096, spare()});
   grow_work(3 * vector_bytes(plan));
   grow_twiddles(3);
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    try_change([section](MemoryPlan& changed) { changed.resident[section] = true; });
+  for (const Query query : kResidenceOrder) {
+    try_change([query](MemoryPlan& changed) { changed.resident[query] = true; });
   }
   grow_twiddles(0);
   grow_work(kUnlimited);

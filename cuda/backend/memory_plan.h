@@ -12,19 +12,17 @@
 
 namespace sealant::cuda {
 
-/// The SRS's sections, in the order in which they become resident.
-enum Section : u8 { kH, kL, kA, kBG2, kBG1 };
-inline constexpr std::size_t kSections = 5;
+using prover::group_of;
+using prover::kQueries;
+using prover::PerQuery;
+using prover::Query;
 
-/// The sets of variables that the sections after H have bases for. B's two share one.
-enum Query : u8 { kQueryL, kQueryA, kQueryB };
-inline constexpr std::size_t kQueries = 3;
+/// The sets of variables that the queries after H have bases for. B's two share one.
+enum Density : u8 { kDensityL, kDensityA, kDensityB };
+inline constexpr std::size_t kDensities = 3;
 
-constexpr Query query_of(Section section) {
-  return section == kL ? kQueryL : section == kA ? kQueryA : kQueryB;
-}
-constexpr prover::Group group_of(Section section) {
-  return section == kBG2 ? prover::Group::g2 : prover::Group::g1;
+constexpr Density density_of(Query query) {
+  return query == Query::l ? kDensityL : query == Query::a ? kDensityA : kDensityB;
 }
 
 struct MemoryPlan {
@@ -33,15 +31,16 @@ struct MemoryPlan {
   u32 planes = 1;  ///< The most partitions that share one pass over the bases for their ones.
   std::size_t staging_bytes = 0;
   std::size_t work_bytes = 0;
-  std::array<bool, kSections> resident{};
+  PerQuery<bool> resident;
 
   [[nodiscard]] u32 log_domain() const;
   /// Variables are numbered inputs first, then aux values, each padded to a multiple of 64.
   [[nodiscard]] u32 first_aux() const { return round_up(sizes.ic, 64U); }
   [[nodiscard]] u32 variables() const { return first_aux() + round_up(sizes.l, 64U); }
-  [[nodiscard]] u32 points(Section section) const;
-  [[nodiscard]] std::size_t section_bytes(Section section) const {
-    return points(section) * prover::point_bytes(group_of(section));
+  /// The most that it can have: prepared bases add the inputs to L.
+  [[nodiscard]] u32 points(Query query) const;
+  [[nodiscard]] std::size_t section_bytes(Query query) const {
+    return points(query) * std::size_t{point_bytes(query)};
   }
   [[nodiscard]] std::size_t resident_bytes() const;
   [[nodiscard]] std::size_t bytes() const;
@@ -51,9 +50,9 @@ struct MemoryPlan {
 struct Layout {
   Layout(const MemoryPlan& plan, std::byte* memory);
 
-  std::array<std::byte*, kSections> sections{};  ///< Null unless resident.
+  PerQuery<std::byte*> sections;  ///< Null unless resident.
   Twiddles twiddles;
-  std::array<RankedBits, kQueries> densities;
+  std::array<RankedBits, kDensities> densities;
   u32* planes;  ///< For each partition of the batch, the variables that are one.
   std::span<std::byte> staging;
 
@@ -62,7 +61,7 @@ struct Layout {
   // For the sums over other values:
   Fr* variables;
   u32* others;  ///< The variables that are neither zero nor one.
-  std::array<RankedBits, kQueries> others_in;
+  std::array<RankedBits, kDensities> others_in;
   std::span<std::byte> variables_scratch;
   // For H. The second vector is part of the scratch:
   Fr* first_vector;
@@ -77,6 +76,6 @@ struct Layout {
 MemoryPlan smallest_plan(const prover::SrsSizes& sizes);
 
 /// Spends the budget where it buys most speed. Throws out_of_memory below the smallest plan.
-MemoryPlan plan_memory(const prover::SrsSizes& sizes, const Engine& engine, std::size_t budget);
+MemoryPlan plan_memory(const prover::SrsSizes& sizes, const CardTuning& tuning, std::size_t budget);
 
 }  // namespace sealant::cuda

@@ -13,7 +13,7 @@ using prover::Partition;
 using prover::Phase;
 using witness::Vector;
 
-constexpr std::array kVariableSections{kL, kA, kBG1, kBG2};
+constexpr std::array kVariableQueries{Query::l, Query::a, Query::b_g1, Query::b_g2};
 /// As a scale, takes values out of Montgomery form.
 constexpr Fr kToInteger{{1}};
 
@@ -37,11 +37,10 @@ ProofSums::ProofSums(CardState& card, const prover::Srs& srs)
       lane_(card.lane),
       plan_(card.plan),
       srs_id_(srs.id),
+      prepared_(srs.prepared),
       layout_(card.plan, card.arena.data()) {
-  const std::array host{std::as_bytes(srs.h), std::as_bytes(srs.l), std::as_bytes(srs.a),
-                        std::as_bytes(srs.b_g2), std::as_bytes(srs.b_g1)};
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    bases_[section] = {group_of(section), host[section], layout_.sections[section]};
+  for (const Query query : kQueries) {
+    bases_[query] = {group_of(query), srs.bytes(query), layout_.sections[query]};
   }
 }
 
@@ -84,12 +83,12 @@ void ProofSums::prove_partition(const Partition& partition) {
   const bool ones_are_left = start_variable_sums();
 
   stream_->enter(Phase::ntt, {&partition});
-  compute_quotient();
-  prover::QuerySums sums{card_.msms[kA].result<G1>(), card_.msms[kBG1].result<G1>(),
-                         card_.msms[kBG2].result<G2>(), card_.msms[kL].result<G1>()};
+  const Terms quotient = prepared_ ? quotient_by_rows() : quotient_by_coefficients();
+  prover::QuerySums sums{card_.msms[Query::a].result<G1>(), card_.msms[Query::b_g1].result<G1>(),
+                         card_.msms[Query::b_g2].result<G2>(), card_.msms[Query::l].result<G1>()};
 
   stream_->enter(Phase::h_msm, {&partition});
-  add(sums.h_and_l, sum_quotient());
+  add(sums.h_and_l, sum_quotient(quotient));
 
   if (card_.upload.faulted()) {
     stream_->feed().failed(partition, fault_of(partition));
@@ -106,32 +105,31 @@ bool ProofSums::start_variable_sums() {
   u32* const ones = layout_.planes + (batch_.size() * layout_.densities[0].word_count);
   classify(lane_.compute, layout_.variables, plan_.variables(), ones, layout_.others);
   auto* const counts = card_.counts.data<u32>();
-  for (std::size_t query = 0; query < kQueries; ++query) {
-    const RankedBits& set = layout_.others_in[query];
-    intersect(lane_.compute, layout_.others, layout_.densities[query].words, set,
+  for (std::size_t density = 0; density < kDensities; ++density) {
+    const RankedBits& set = layout_.others_in[density];
+    intersect(lane_.compute, layout_.others, layout_.densities[density].words, set,
               layout_.variables_scratch);
-    lane_.compute.copy(counts + query, set.ranks + set.word_count, sizeof(u32));
+    lane_.compute.copy(counts + density, set.ranks + set.word_count, sizeof(u32));
   }
   lane_.compute.finish();
 
-  const bool mostly_bits = counts[kQueryL] < plan_.sizes.l / 2;
-  for (const Section section : kVariableSections) {
-    const Query query = query_of(section);
-    Terms terms{.count = plan_.points(section),
+  const bool mostly_bits = counts[kDensityL] < plan_.sizes.l / 2;
+  for (const Query query : kVariableQueries) {
+    const Density density = density_of(query);
+    Terms terms{.count = bases_[query].count(),
                 .scalars = layout_.variables,
-                .variables = layout_.densities[query]};
+                .variables = layout_.densities[density]};
     if (mostly_bits) {
-      terms.count = counts[query];
-      terms.density = std::exchange(terms.variables, layout_.others_in[query]);
+      terms.count = counts[density];
+      terms.density = std::exchange(terms.variables, layout_.others_in[density]);
     }
-    card_.msms[section].start(lane_, card_.engine, terms, bases_[section],
-                              layout_.variables_scratch);
+    card_.msms[query].start(lane_, card_.tuning, terms, bases_[query], layout_.variables_scratch);
   }
   return mostly_bits;
 }
 
 /// Leaves h in the first vector. Two vectors are enough: c takes the place of a.
-void ProofSums::compute_quotient() {
+Terms ProofSums::quotient_by_coefficients() {
   const QuotientScales scales(plan_.log_domain());
   const u32 domain = plan_.sizes.domain();
   Fr* const first = layout_.first_vector;
@@ -142,17 +140,32 @@ void ProofSums::compute_quotient() {
   multiply_extended(lane_, layout_.twiddles, second, first);
   card_.upload.expand(lane_, Vector::c, scales.c, first, domain);
   finish_quotient(lane_, layout_.twiddles, first, second);
+  return {.count = domain, .scalars = first, .log_reversed = plan_.log_domain()};
+}
+
+/// Leaves (a Db + b Da) / n^2 in the first vector.
+Terms ProofSums::quotient_by_rows() {
+  const Fr scale = derivative_scale(plan_.log_domain());
+  const u32 domain = plan_.sizes.domain();
+  Fr* const first = layout_.first_vector;
+  Fr* const second = layout_.second_vector;
+  card_.upload.expand(lane_, Vector::b, scale, first, domain);
+  differentiate(lane_, layout_.twiddles, first);
+  card_.upload.expand(lane_, Vector::a, scale, second, domain);
+  differentiate(lane_, layout_.twiddles, second);
+  card_.upload.expand(lane_, Vector::a, Fr::one(), first, domain, {.factors = first});
+  card_.upload.expand(lane_, Vector::b, Fr::one(), first, domain,
+                      {.factors = second, .addends = first});
+  lane_.step();
+  return {.count = bases_[Query::h].count(), .scalars = first};
 }
 
 /// The longest step, and one that reads no witness: so the next one is uploaded meanwhile.
-G1 ProofSums::sum_quotient() {
+G1 ProofSums::sum_quotient(const Terms& h) {
   stream_->prefetch();
-  const Terms h{.count = plan_.sizes.domain(),
-                .scalars = layout_.first_vector,
-                .log_reversed = plan_.log_domain()};
-  card_.msms[kH].start(lane_, card_.engine, h, bases_[kH], layout_.quotient_scratch);
+  card_.msms[Query::h].start(lane_, card_.tuning, h, bases_[Query::h], layout_.quotient_scratch);
   stream_->prefetch();
-  return card_.msms[kH].result<G1>();
+  return card_.msms[Query::h].result<G1>();
 }
 
 /// Adds each base once, to the bucket named by the partitions in which its variable is one.
@@ -163,20 +176,20 @@ void ProofSums::finish_batch() {
   for (const Held& held : batch_) partitions.push_back(held.partition);
   stream_->enter(Phase::bit_sums, std::move(partitions));
   stream_->set_stoppable(false);
-  for (const Section section : kVariableSections) {
-    const Terms terms{.count = plan_.points(section),
-                      .variables = layout_.densities[query_of(section)],
+  for (const Query query : kVariableQueries) {
+    const Terms terms{.count = bases_[query].count(),
+                      .variables = layout_.densities[density_of(query)],
                       .planes = layout_.planes,
                       .plane_count = static_cast<u32>(batch_.size())};
-    card_.msms[section].start(lane_, card_.engine, terms, bases_[section], layout_.work);
+    card_.msms[query].start(lane_, card_.tuning, terms, bases_[query], layout_.work);
   }
   stream_->set_stoppable(true);
   u32 plane = 0;
   for (Held& held : std::exchange(batch_, {})) {
-    add(held.sums.a, card_.msms[kA].plane_sum<G1>(plane));
-    add(held.sums.b_g1, card_.msms[kBG1].plane_sum<G1>(plane));
-    add(held.sums.b_g2, card_.msms[kBG2].plane_sum<G2>(plane));
-    add(held.sums.h_and_l, card_.msms[kL].plane_sum<G1>(plane));
+    add(held.sums.a, card_.msms[Query::a].plane_sum<G1>(plane));
+    add(held.sums.b_g1, card_.msms[Query::b_g1].plane_sum<G1>(plane));
+    add(held.sums.b_g2, card_.msms[Query::b_g2].plane_sum<G2>(plane));
+    add(held.sums.h_and_l, card_.msms[Query::l].plane_sum<G1>(plane));
     stream_->feed().finished(*held.partition, held.sums);
     ++plane;
   }
@@ -185,11 +198,11 @@ void ProofSums::finish_batch() {
 void ProofSums::load_bases() {
   if (card_.srs_id == srs_id_) return;
   card_.forget_srs();
-  for (const Section section : {kH, kL, kA, kBG2, kBG1}) {
-    const std::size_t bytes = plan_.resident[section] ? plan_.section_bytes(section) : 0;
+  for (const Query query : kQueries) {
+    const std::size_t bytes = plan_.resident[query] ? bases_[query].host.size() : 0;
     for (std::size_t offset = 0; offset < bytes; offset += prover::Srs::kPieceBytes) {
-      copy_bases(lane_.compute, bases_[section], offset, prover::Srs::kPieceBytes,
-                 layout_.sections[section] + offset);
+      copy_bases(lane_.compute, bases_[query], offset, prover::Srs::kPieceBytes,
+                 layout_.sections[query] + offset);
       lane_.step();
     }
   }
@@ -206,16 +219,17 @@ void ProofSums::load_densities(const Partition& partition) {
     finish_batch();
     card_.densities.reset();
     const std::vector<u64> no_inputs(plan_.first_aux() / 64);
-    const auto load = [this](Query query, std::span<const u64> inputs, std::span<const u64> aux) {
-      const RankedBits& set = layout_.densities[query];
+    const auto load = [this](Density density, std::span<const u64> inputs,
+                             std::span<const u64> aux) {
+      const RankedBits& set = layout_.densities[density];
       lane_.compute.copy(set.words, inputs.data(), inputs.size_bytes());
       lane_.compute.copy(set.words + (plan_.first_aux() / 32), aux.data(), aux.size_bytes());
       intersect(lane_.compute, set.words, set.words, set, layout_.work);
       lane_.compute.finish();
     };
-    load(kQueryL, no_inputs, first_bits(plan_.sizes.l));
-    load(kQueryA, first_bits(plan_.sizes.ic), wanted.a_aux);
-    load(kQueryB, wanted.b_input, wanted.b_aux);
+    load(kDensityL, prepared_ ? first_bits(plan_.sizes.ic) : no_inputs, first_bits(plan_.sizes.l));
+    load(kDensityA, first_bits(plan_.sizes.ic), wanted.a_aux);
+    load(kDensityB, wanted.b_input, wanted.b_aux);
   }
   card_.densities = partition.densities;
 }

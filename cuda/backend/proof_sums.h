@@ -32,16 +32,18 @@ class ProofSums {
   void prove_partition(const prover::Partition& partition);
   void load_densities(const prover::Partition& partition);
   bool start_variable_sums();
-  void compute_quotient();
-  prover::G1 sum_quotient();
+  Terms quotient_by_coefficients();
+  Terms quotient_by_rows();
+  prover::G1 sum_quotient(const Terms& h);
   void finish_batch();
 
   CardState& card_;
   Lane& lane_;
   const MemoryPlan& plan_;
   u64 srs_id_;
+  bool prepared_;
   Layout layout_;
-  std::array<Bases, kSections> bases_;
+  PerQuery<Bases> bases_;
 
   std::optional<PartitionStream> stream_;
   std::vector<Held> batch_;

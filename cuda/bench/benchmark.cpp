@@ -131,7 +131,7 @@ KernelTiming time_ntt(Lane& lane, const Pinned& input, u32 log_size, std::size_t
 class MsmBench {
  public:
   MsmBench(prover::Platform& platform, const Card& card, std::size_t count, std::size_t budget)
-      : engine_(Engine::of(card)),
+      : tuning_(tune(card)),
         logarithms_(count * sizeof(Scalar)),
         points_(platform, count * sizeof(prover::G1Affine)),
         scalars_(Buffer::Kind::device, count * sizeof(Fr)),
@@ -157,7 +157,7 @@ class MsmBench {
     const Terms terms{.count = bases_.count(), .scalars = scalars_.data<Fr>()};
     prover::G1 result{};
     KernelTiming timing = time_runs(lane_, name, [&] {
-      msm_.start(lane_, engine_, terms, bases_, scratch_.bytes());
+      msm_.start(lane_, tuning_, terms, bases_, scratch_.bytes());
       result = msm_.result<prover::G1>();
     });
     // The Montgomery product of an integer and a logarithm is an integer.
@@ -183,7 +183,7 @@ class MsmBench {
   }
 
  private:
-  Engine engine_;
+  CardTuning tuning_;
   Lane lane_;
   Msm msm_;
   prover::HostMemory logarithms_;

@@ -6,7 +6,7 @@
 #include "cuda/device/check.h"
 #include "cuda/device/runtime.h"
 #include "cuda/platform.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::cuda {
 namespace {

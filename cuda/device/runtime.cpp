@@ -3,7 +3,7 @@
 #include <format>
 
 #include "cuda/device/check.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::cuda {
 namespace {

@@ -43,7 +43,7 @@ template <class F>
 struct AddAffine {
   static constexpr const char* kName = PrimeField<F> ? "affine additions" : "affine additions, G2";
   static constexpr u32 kThreads =
-      batch_block(PrimeField<F> ? prover::Group::g1 : prover::Group::g2);
+      tuning_of(PrimeField<F> ? prover::Group::g1 : prover::Group::g2).batch_threads;
   static constexpr u32 kBlocks = 1;
 
   Workspace work;

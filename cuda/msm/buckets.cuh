@@ -129,9 +129,8 @@ struct ExportSums : PointKernel<F> {
 template <class F>
 void Buckets<F>::accumulate(Lane& lane, const MsmPlan& plan, const Workspace& work,
                             const std::byte* bases, bool first) {
-  // Some 40 ms of additions.
   const u32 step_entries =
-      !lane.yields ? 1U << 31 : plan.multiprocessors * (PrimeField<F> ? 1U << 20 : 1U << 18);
+      !lane.yields ? 1U << 31 : plan.multiprocessors * tuning_of(plan.shape.group).step_additions;
   const auto* const points = reinterpret_cast<const Affine<F>*>(bases);
   const bool batched = plan.batch_threads != 0;
   const u32 stored_entries = plan.entries() + (kWarp * kMaxTaskLength);

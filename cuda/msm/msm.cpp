@@ -4,7 +4,7 @@
 #include <format>
 
 #include "cuda/msm/buckets.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/srs.h"
 
 namespace sealant::cuda {
@@ -77,10 +77,10 @@ void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases
   lane.step();
 }
 
-void Msm::start(Lane& lane, const Engine& engine, const Terms& terms, const Bases& bases,
+void Msm::start(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
                 std::span<std::byte> scratch) {
   const MsmShape shape{bases.group, terms.count, terms.plane_count, bases.device != nullptr};
-  const std::optional<MsmPlan> plan = plan_msm(shape, engine, scratch.size());
+  const std::optional<MsmPlan> plan = plan_msm(shape, tuning, scratch.size());
   if (!plan) {
     throw Error(Code::out_of_memory,
                 std::format("a sum of {} points does not fit {} bytes of GPU memory. Raise "

@@ -20,7 +20,7 @@ class Msm {
   void start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
              std::byte* scratch);
   /// With the best plan for `scratch`. Throws out_of_memory if there is none.
-  void start(Lane& lane, const Engine& engine, const Terms& terms, const Bases& bases,
+  void start(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
              std::span<std::byte> scratch);
 
   /// Both wait for the work. Point is prover::G1 or prover::G2.

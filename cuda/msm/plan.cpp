@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "cuda/device/runtime.h"
 #include "cuda/msm/workspace.h"
 
 namespace sealant::cuda {
@@ -25,8 +24,9 @@ constexpr u32 kMaxEntries = 1U << 30;
 
 /// Short enough that the entries of a single bucket would still occupy the card.
 u32 task_length(const MsmPlan& plan) {
-  const u32 wanted_tasks =
-      plan.batch_threads != 0 ? plan.batch_threads * 96 : plan.multiprocessors * 1024;
+  const u32 wanted_tasks = plan.batch_threads != 0
+                               ? plan.batch_threads * kTasksPerBatchThread
+                               : plan.multiprocessors * kMixedTasksPerMultiprocessor;
   return std::clamp(plan.entries() / wanted_tasks, plan.batch_threads != 0 ? 32U : 16U,
                     kMaxTaskLength);
 }
@@ -56,21 +56,13 @@ double cost(const MsmPlan& plan) {
 
 }  // namespace
 
-Engine Engine::of(const Card& card) {
-  // A batch-affine addition moves 460 bytes, and a mixed one takes 88 cycles of a multiprocessor.
-  // At three quarters of the peak bandwidth, they meet at 7 bytes a cycle.
-  const double bytes_per_cycle =
-      card.memory_bytes_per_second / (card.clock_hz * card.multiprocessors);
-  return {card.multiprocessors, bytes_per_cycle > 8};
-}
-
 void MsmPlan::split_into(u32 window_count) {
   windows = window_count;
   wide_windows = kDigitBits % windows;
   log_row = (kDigitBits / windows) - 1;
 }
 
-std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
+std::optional<MsmPlan> plan_msm(const MsmShape& shape, const CardTuning& tuning,
                                 std::size_t scratch_bytes) {
   std::optional<MsmPlan> best;
   double least = 1e29;
@@ -80,8 +72,9 @@ std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
       plan.chunk_terms = std::min(chunk, all);
       if (u64{plan.chunk_terms} * plan.windows > kMaxEntries) continue;
       for (const bool batched : {false, true}) {
-        if (batched && !engine.fast_memory) continue;
-        plan.batch_threads = batched ? engine.multiprocessors * batch_block(shape.group) : 0;
+        if (batched && !tuning.batch_affine) continue;
+        plan.batch_threads =
+            batched ? tuning.multiprocessors * tuning_of(shape.group).batch_threads : 0;
         plan.task_length = task_length(plan);
         const double its_cost = cost(plan);
         if (its_cost < least && Workspace(plan, nullptr).bytes <= scratch_bytes) {
@@ -91,7 +84,7 @@ std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
       }
     }
   };
-  MsmPlan plan{.shape = shape, .multiprocessors = engine.multiprocessors, .log_row = shape.planes};
+  MsmPlan plan{.shape = shape, .multiprocessors = tuning.multiprocessors, .log_row = shape.planes};
   if (shape.planes != 0) {
     try_chunks(plan);
     return best;

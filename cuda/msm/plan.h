@@ -5,20 +5,10 @@
 #include <optional>
 
 #include "cuda/device/qualifiers.h"
+#include "cuda/tuning.h"
 #include "prover/curve.h"
 
 namespace sealant::cuda {
-
-struct Card;
-
-/// What planning needs to know of a card.
-struct Engine {
-  u32 multiprocessors = 1;
-  /// Batch-affine addition saves products at the price of traffic, so it needs fast memory.
-  bool fast_memory = false;
-
-  static Engine of(const Card& card);
-};
 
 struct MsmShape {
   prover::Group group = prover::Group::g1;
@@ -57,11 +47,8 @@ struct MsmPlan {
   [[nodiscard]] constexpr u32 tasks() const { return buckets() + slots(); }
 };
 
-/// The threads of the batch-affine kernel on one multiprocessor: as many as its registers hold.
-constexpr u32 batch_block(prover::Group group) { return group == prover::Group::g1 ? 512 : 256; }
-
 /// The fastest plan, by a model of the costs, that needs at most `scratch_bytes`.
-std::optional<MsmPlan> plan_msm(const MsmShape& shape, const Engine& engine,
+std::optional<MsmPlan> plan_msm(const MsmShape& shape, const CardTuning& tuning,
                                 std::size_t scratch_bytes);
 
 }  // namespace sealant::cuda

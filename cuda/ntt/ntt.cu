@@ -41,7 +41,8 @@ std::vector<Pass> passes(const Twiddles& twiddles, Fr* values) {
   return all;
 }
 
-void run(Lane& lane, const Pass& pass) {
+template <class Kernel>
+void run(Lane& lane, const Kernel& pass) {
   launch_blocks(lane.compute, 1U << (pass.twiddles.log_domain - pass.stages - pass.log_columns),
                 pass);
 }
@@ -93,6 +94,19 @@ void interpolate(Lane& lane, const Twiddles& twiddles, Fr* values) {
 
 void extend(Lane& lane, const Twiddles& twiddles, Fr* a) {
   run(lane, descend_and_climb(lane, passes(twiddles, a)));
+  lane.step();
+}
+
+Fr derivative_scale(u32 log_domain) {
+  return in_montgomery_form(
+      prover::power(prover::inverse(prover::from_integer(2)), u64{3} * log_domain));
+}
+
+void differentiate(Lane& lane, const Twiddles& twiddles, Fr* values) {
+  const std::vector<Pass> all = passes(twiddles, values);
+  descend(lane, all, Transform::interpolate);
+  lane.step();
+  for (const Pass& pass : all) run(lane, DerivativePass{pass});
   lane.step();
 }
 

@@ -46,4 +46,12 @@ void multiply_extended(Lane& lane, const Twiddles& twiddles, Fr* b, const Fr* ex
 /// Replaces c's values by the coefficients of h.
 void finish_quotient(Lane& lane, const Twiddles& twiddles, Fr* c, const Fr* product);
 
+// With prepared bases, four transforms give (a Db + b Da) / n^2: see prover/prepared/prepare.h.
+
+/// The scale of a or b that leaves the Montgomery product of its derivative and the other, which is
+/// in Montgomery form, as an integer over n^2.
+Fr derivative_scale(u32 log_domain);
+/// From a polynomial's values to n / R times those of x d/dx of it, where R is Montgomery's factor.
+void differentiate(Lane& lane, const Twiddles& twiddles, Fr* values);
+
 }  // namespace sealant::cuda

@@ -42,9 +42,8 @@ struct Pass {
   const Fr* subtrahends = nullptr;
 
   SEALANT_INLINE void operator()(u32 block, Shared& tile) const {
-    const u32 log_groups = first_stage - log_columns;
-    const u32 column = (block & ((1U << log_groups) - 1)) << log_columns;
-    const u32 origin = ((block >> log_groups) << (first_stage + stages)) | column;
+    const u32 column = column_of(block);
+    const u32 origin = origin_of(block);
     each_element(origin, [&](u32 index, u32 place) { put(tile, place, load(values + index)); });
     SEALANT_ROLLED
     for (int half = 0; half < 2; ++half) {
@@ -65,6 +64,14 @@ struct Pass {
       if (subtrahends != nullptr) value = value - load_constant(subtrahends + index);
       store(values + index, value);
     });
+  }
+
+  [[nodiscard]] SEALANT_INLINE u32 column_of(u32 block) const {
+    return (block & ((1U << (first_stage - log_columns)) - 1)) << log_columns;
+  }
+  /// The index of a tile's first element.
+  [[nodiscard]] SEALANT_INLINE u32 origin_of(u32 block) const {
+    return ((block >> (first_stage - log_columns)) << (first_stage + stages)) | column_of(block);
   }
 
   /// Where a slot lies. Eight neighbouring threads differ in three of a slot's top three and lowest
@@ -178,6 +185,24 @@ struct Pass {
       x = left + y;
       y = number == 0 ? left - y : by * lazy_difference(y, left);
     }
+  }
+};
+
+/// A pass of the evaluation of x d/dx of a polynomial. The lowest first ends the interpolation, and
+/// takes each coefficient's Montgomery product with its degree. A kernel of its own, as Pass has no
+/// register to spare.
+struct DerivativePass : Pass {
+  SEALANT_INLINE void operator()(u32 block, Shared& tile) const {
+    const u32 origin = origin_of(block);
+    each_element(origin, [&](u32 index, u32 place) { put(tile, place, load(values + index)); });
+    if (first_stage == 0) {
+      run_stages<false>(tile, 0, false);
+      each_element(origin, [&](u32 index, u32 place) {
+        put(tile, place, get(tile, place) * Fr{{reverse_bits(index, twiddles.log_domain)}});
+      });
+    }
+    run_stages<true>(tile, column_of(block), false);
+    each_element(origin, [&](u32 index, u32 place) { store(values + index, get(tile, place)); });
   }
 };
 

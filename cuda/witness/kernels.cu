@@ -12,6 +12,7 @@ namespace {
 /// One witness block per block of threads. Its codes are read once, into shared memory, so that a
 /// client which rewrites them cannot make two phases disagree. Bound by the 32 bytes written per
 /// value, or by the bus where the payload is still on the host.
+template <bool kWithOperands>
 struct Unpack {
   static constexpr const char* kName = "unpack";
   static constexpr u32 kThreads = 512;
@@ -33,6 +34,7 @@ struct Unpack {
   const DeviceBlock* blocks;
   Fr* values;
   u32* fault;
+  Operands operands;
 
   SEALANT_INLINE void operator()(u32 number, Shared& shared) const {
     each_thread<kThreads>([&](u32 thread) {
@@ -53,15 +55,23 @@ struct Unpack {
           source = shared.escapes_before[i / kCodesPerWord] +
                    count_ones(escape_bits(word) & ((u64{1} << shift) - 1));
           if (code != witness::kEscapeCode || source >= block.escapes) {
-            store(values + block.first + i, load(&shared.small[code]));
+            write(block.first + i, load(&shared.small[code]));
             continue;
           }
         }
         const Fr value = load(wide + source);
         if (!is_reduced(value)) *fault = 1;
-        store(values + block.first + i, scale * value);
+        write(block.first + i, scale * value);
       }
     });
+  }
+
+  SEALANT_INLINE void write(u32 index, Fr value) const {
+    if constexpr (kWithOperands) {
+      value = value * load(operands.factors + index);
+      if (operands.addends != nullptr) value = value + load(operands.addends + index);
+    }
+    store(values + index, value);
   }
 
   /// The top bit of each code that is an escape.
@@ -133,13 +143,20 @@ struct Intersect : LightKernel {
 }  // namespace
 
 void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
-            u32* fault) {
-  Unpack kernel{{}, scale, blocks.data(), values, fault};
+            u32* fault, const Operands& operands) {
+  std::array<Fr, 16> small{};
   for (int value = -7; value <= 7; ++value) {
-    kernel.small[value & 15] = in_montgomery_form(
+    small[value & 15] = in_montgomery_form(
         prover::operator*(prover::from_integer(value), std::bit_cast<prover::Fr>(scale)));
   }
-  launch_blocks(stream, static_cast<u32>(blocks.size()), kernel);
+  const auto count = static_cast<u32>(blocks.size());
+  if (operands.factors == nullptr) {
+    launch_blocks(stream, count,
+                  Unpack<false>{small, scale, blocks.data(), values, fault, operands});
+  } else {
+    launch_blocks(stream, count,
+                  Unpack<true>{small, scale, blocks.data(), values, fault, operands});
+  }
 }
 
 void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others) {

@@ -19,10 +19,16 @@ struct DeviceBlock {
   bool packed;
 };
 
+/// Optional vectors, either of which may be the one that is written.
+struct Operands {
+  const Fr* factors = nullptr;  ///< Each value is multiplied by its factor,
+  const Fr* addends = nullptr;  ///< and then its addend, if any, is added.
+};
+
 /// Writes each value's Montgomery product with `scale`. Sets `*fault` if a value is not in the
 /// field or a block's escapes are miscounted. Stays in bounds whatever the payloads hold.
 void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
-            u32* fault);
+            u32* fault, const Operands& operands = {});
 
 /// Marks the integers that are one, and the others that are not zero. `count` is a multiple of 32.
 void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others);

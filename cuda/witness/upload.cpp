@@ -53,11 +53,11 @@ void WitnessUpload::open(Lane& lane, const witness::View& view) {
   lane.compute.wait_for(fetched_);
 }
 
-void WitnessUpload::expand(Lane& lane, Vector vector, const Fr& scale, Fr* values,
-                           u32 padded_size) {
+void WitnessUpload::expand(Lane& lane, Vector vector, const Fr& scale, Fr* values, u32 padded_size,
+                           const Operands& operands) {
   const std::span<const DeviceBlock> blocks = blocks_[static_cast<std::size_t>(vector)];
   const u32 size = blocks.empty() ? 0 : blocks.back().first + blocks.back().count;
-  unpack(lane.compute, blocks, scale, values, fault_.data<u32>());
+  unpack(lane.compute, blocks, scale, values, fault_.data<u32>(), operands);
   lane.compute.clear(values + size, (padded_size - size) * sizeof(Fr));
 }
 

@@ -22,7 +22,8 @@ class WitnessUpload {
   /// Makes the fetched witness the one to expand. Earlier expansions must have finished.
   void open(Lane& lane, const witness::View& view);
   /// Writes the vector's values times `scale`, and then zeros up to `padded_size`.
-  void expand(Lane& lane, witness::Vector vector, const Fr& scale, Fr* values, u32 padded_size);
+  void expand(Lane& lane, witness::Vector vector, const Fr& scale, Fr* values, u32 padded_size,
+              const Operands& operands = {});
   /// Whether a finished expansion of the open witness met a bad value or block.
   [[nodiscard]] bool faulted() const { return *fault_.data<volatile u32>() != 0; }
 

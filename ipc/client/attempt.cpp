@@ -7,7 +7,7 @@
 #include <array>
 #include <numeric>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::ipc {
 namespace {

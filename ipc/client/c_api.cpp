@@ -157,7 +157,7 @@ ipc::VanillaJob convert(const sealant_vanilla_job& job) {
            optional_bytes(job.randomness), std::uint32_t(job.first_partition),
            optional_bytes(job.comm_r_old), optional_bytes(job.comm_r_new),
            optional_bytes(job.comm_d_new)},
-          std::make_shared<ipc::Fd>(ipc::make_sealed_file(pieces)),
+          std::make_shared<sealant::Fd>(ipc::make_sealed_file(pieces)),
           job.srs != nullptr ? job.srs : "",
           job.deadline_ms,
           optional_scalar(job.r),

@@ -9,11 +9,11 @@
 #include <cstdlib>
 #include <thread>
 
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "ipc/client/attempt.h"
 #include "ipc/queue/layout.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
 #include "ipc/witness/scalar.h"
 
 namespace sealant::ipc {

@@ -4,9 +4,9 @@
 
 #include <limits>
 
+#include "io/base/text.h"
 #include "ipc/runtime_dir.h"
 #include "ipc/segment.h"
-#include "ipc/text.h"
 
 namespace sealant::ipc {
 namespace {

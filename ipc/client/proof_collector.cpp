@@ -1,6 +1,6 @@
 #include "ipc/client/proof_collector.h"
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::ipc {
 

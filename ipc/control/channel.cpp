@@ -11,7 +11,7 @@
 #include <cstring>
 #include <memory>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::ipc {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "io/base/system.h"
 #include "ipc/control/messages.h"
-#include "ipc/system.h"
 
 namespace sealant::ipc {
 

@@ -95,6 +95,9 @@ auto put(Builder& b, const JobResult& m) {
 }
 auto put(Builder& b, const Cancel& m) { return wire::CreateCancel(b, m.job_id); }
 auto put(Builder& b, const Drain& m) { return wire::CreateDrain(b, m.resume, m.all); }
+auto put(Builder& b, const Prepare& m) {
+  return wire::CreatePrepare(b, put(b, m.srs), m.wait, m.stop);
+}
 auto put(Builder& b, const Done& /*m*/) { return wire::CreateDone(b); }
 auto put(Builder& b, const Failure& m) {
   return wire::CreateFailure(b, static_cast<std::uint16_t>(m.code), b.CreateString(m.message),
@@ -216,6 +219,7 @@ Body get(const wire::JobResult& m) {
 }
 Body get(const wire::Cancel& m) { return Cancel{m.job_id()}; }
 Body get(const wire::Drain& m) { return Drain{m.resume(), m.all()}; }
+Body get(const wire::Prepare& m) { return Prepare{get(m.srs()), m.wait(), m.stop()}; }
 Body get(const wire::Done& /*m*/) { return Done{}; }
 Body get(const wire::Failure& m) {
   return Failure{static_cast<Code>(m.code()), get(m.message()), m.job_id()};
@@ -277,7 +281,7 @@ Packet decode(std::span<const std::byte> bytes) {
                    wire::JobOpened, wire::RequestLease, wire::LeaseGranted, wire::ReleaseLease,
                    wire::SubmitPartition, wire::Waiting, wire::PartitionProved, wire::JobResult,
                    wire::Cancel, wire::Drain, wire::Done, wire::Failure, wire::OpenVanillaJob,
-                   wire::FaultySectors>(packet)};
+                   wire::FaultySectors, wire::Prepare>(packet)};
 }
 
 }  // namespace sealant::ipc

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "ipc/priority.h"
 #include "ipc/statement.h"
 #include "ipc/witness/format.h"
@@ -136,6 +136,12 @@ struct Drain {
   bool all = false;
 };
 
+struct Prepare {
+  SrsRef srs;
+  bool wait = false;
+  bool stop = false;
+};
+
 struct Done {};
 
 struct Failure {
@@ -145,9 +151,10 @@ struct Failure {
 };
 
 /// In the order of the schema's union.
-using Body = std::variant<Hello, Welcome, Preload, Evict, OpenJob, JobOpened, RequestLease,
-                          LeaseGranted, ReleaseLease, SubmitPartition, Waiting, PartitionProved,
-                          JobResult, Cancel, Drain, Done, Failure, OpenVanillaJob, FaultySectors>;
+using Body =
+    std::variant<Hello, Welcome, Preload, Evict, OpenJob, JobOpened, RequestLease, LeaseGranted,
+                 ReleaseLease, SubmitPartition, Waiting, PartitionProved, JobResult, Cancel, Drain,
+                 Done, Failure, OpenVanillaJob, FaultySectors, Prepare>;
 
 struct Packet {
   std::uint64_t request_id = 0;

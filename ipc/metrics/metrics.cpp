@@ -9,9 +9,9 @@
 #include <limits>
 #include <set>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 #include "ipc/priority.h"
-#include "ipc/text.h"
 
 namespace sealant::ipc::metrics {
 namespace {

@@ -6,7 +6,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <type_traits>
 
-#include "ipc/json.h"
+#include "io/base/json.h"
 #include "ipc/queue/snapshot.h"
 
 namespace sealant::ipc::queue {
@@ -20,7 +20,8 @@ BOOST_DESCRIBE_STRUCT(Memory, (),
                        huge_pages, resident_bytes, peak_resident_bytes, vanilla_bytes))
 BOOST_DESCRIBE_STRUCT(Srs, (),
                       (name, state, bytes, loaded_bytes, load_ns, jobs, pinned, insecure,
-                       read_method, digest, circuit))
+                       read_method, digest, circuit, prepared))
+BOOST_DESCRIBE_STRUCT(Preparation, (), (circuit, thousandths_done, waits_for))
 BOOST_DESCRIBE_STRUCT(Span, (), (phase, track, partition, start_at_ns, duration_ns))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, client, pid, uid, priority, srs, partitions, partitions_done, phase,
@@ -36,7 +37,7 @@ BOOST_DESCRIBE_STRUCT(Totals, (),
 BOOST_DESCRIBE_STRUCT(Snapshot, (),
                       (version, pid, backend, ready, draining, started_at_ns, taken_at_ns, clients,
                        devices, fallbacks, memory, srs, jobs, segments, totals, recent_jobs,
-                       recent_errors, draining_all, failed_preloads, start_failed))
+                       recent_errors, draining_all, failed_preloads, start_failed, preparation))
 
 /// Calls `visit(name, member)` for each member.
 template <class T, class Visit>

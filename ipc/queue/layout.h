@@ -1,6 +1,7 @@
 // The bytes of the queue file: a header, then two slots that take turns holding the snapshot as
 // JSON. The agent fills the older slot and only then points the header at it, so a kill at any
 // instruction leaves one whole snapshot. A checksum tells a reader, or a `cp`, that was overtaken.
+// Read it with pread: a mapping would raise SIGBUS on a file that is cut short under it.
 #pragma once
 
 #include <array>

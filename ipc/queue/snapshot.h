@@ -1,6 +1,6 @@
 // What the agent publishes about itself. Members are appended, never renamed: their names are the
 // keys in the queue file and in `--json` output (list a new one in fields.h). Every `*_at_ns` is
-// ipc::monotonic_ns(). Strings may be a client's own: readers make them printable.
+// monotonic_ns(). Strings may be a client's own: readers make them printable.
 #pragma once
 
 #include <cstddef>
@@ -55,6 +55,15 @@ struct Srs {
   std::string read_method;
   std::string digest;   ///< What is known of it against the manifest, in a word or two.
   std::string circuit;  ///< Such as "porep-32g", for one of Filecoin's files.
+  /// "yes", "passed over", or "no" where preparing would pay; else empty.
+  std::string prepared;
+};
+
+/// The work of `sealant params prepare`.
+struct Preparation {
+  std::string circuit;
+  std::uint32_t thousandths_done = 0;
+  std::string waits_for;  ///< Empty while it is worked on.
 };
 
 /// A stretch of time that a job, or one partition of it, spent in one phase.
@@ -164,6 +173,7 @@ struct Snapshot {
   bool draining_all = false;                 ///< The drain refuses PoSts too.
   std::vector<std::string> failed_preloads;  ///< Of the settings in force.
   bool start_failed = false;                 ///< The last of `recent_errors` says why.
+  std::optional<Preparation> preparation;
 
   /// Counts an ended job in `totals` (its outcome, time and missed deadline, and each phase's time
   /// over its spans) and adds it to `recent_jobs`, which stays bounded.

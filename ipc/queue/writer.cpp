@@ -8,10 +8,10 @@
 #include <cstdio>
 #include <fstream>
 
+#include "io/base/system.h"
+#include "io/base/text.h"
 #include "ipc/queue/fields.h"
 #include "ipc/queue/layout.h"
-#include "ipc/system.h"
-#include "ipc/text.h"
 
 namespace sealant::ipc::queue {
 namespace {

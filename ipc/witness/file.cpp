@@ -8,8 +8,8 @@
 #include <cstring>
 #include <memory>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 
 namespace sealant::witness {
 namespace {
@@ -21,10 +21,10 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash + 1);
 }
 
-ipc::Mapping map_file(const std::string& path) {
-  const ipc::Fd fd = ipc::open_file(path, O_RDONLY);
+Mapping map_file(const std::string& path) {
+  const Fd fd = open_file(path, O_RDONLY);
   const std::string label = printable(path);
-  return {fd.get(), ipc::file_size(fd.get(), label), ipc::Mapping::Access::read, label};
+  return {fd.get(), file_size(fd.get(), label), Mapping::Access::read, label};
 }
 
 /// What a file without our magic number seems to be.
@@ -48,8 +48,8 @@ FileWriter::FileWriter(std::string path, Shape shape)
       fd_(::open(folder_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)) {
   if (fd_) return;
   // Not every file system has unnamed files.
-  fd_ = ipc::Fd(::open(partial_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
-  if (!fd_) throw ipc::system_error("Cannot write " + printable(path_));
+  fd_ = Fd(::open(partial_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+  if (!fd_) throw system_error("Cannot write " + printable(path_));
   named_ = true;
 }
 
@@ -61,7 +61,7 @@ void FileWriter::write_at(std::uint64_t offset, const void* data, std::size_t by
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t written = ::pwrite(fd_.get(), static_cast<const char*>(data) + done, bytes - done,
                                      static_cast<off_t>(offset + done));
-    if (written < 0 && errno != EINTR) throw ipc::system_error("Cannot write " + printable(path_));
+    if (written < 0 && errno != EINTR) throw system_error("Cannot write " + printable(path_));
     done += std::max<ssize_t>(written, 0);
   }
 }
@@ -75,10 +75,10 @@ void FileWriter::store(std::size_t bytes, const Fill& fill) {
 std::uint64_t FileWriter::finish() {
   const FileHeader header{kFileMagic, kFileVersion, shape_, body_bytes_, {}};
   write_at(0, &header, sizeof header);
-  named_ = named_ || ::linkat(AT_FDCWD, ipc::descriptor_path(fd_.get()).c_str(), AT_FDCWD,
+  named_ = named_ || ::linkat(AT_FDCWD, descriptor_path(fd_.get()).c_str(), AT_FDCWD,
                               partial_path_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!named_ || std::rename(partial_path_.c_str(), path_.c_str()) != 0) {
-    throw ipc::system_error("Cannot write " + printable(path_));
+    throw system_error("Cannot write " + printable(path_));
   }
   named_ = false;
   return sizeof header + header.body_bytes;

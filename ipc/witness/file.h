@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "ipc/witness/view.h"
 #include "ipc/witness/writer.h"
 
@@ -30,7 +30,7 @@ class FileWriter : public Writer {
   std::string path_;
   std::string partial_path_;
   Shape shape_;
-  ipc::Fd fd_;
+  Fd fd_;
   bool named_ = false;  ///< Whether the file is at `partial_path_`.
   std::atomic<std::uint64_t> body_bytes_ = 0;
 };
@@ -49,7 +49,7 @@ class File {
   [[nodiscard]] const View& view() const { return view_; }
 
  private:
-  ipc::Mapping mapping_;
+  Mapping mapping_;
   View view_;
 };
 

@@ -3,7 +3,9 @@
 // A partition's witness is a set of blocks, in any order, that together cover each of its eight
 // vectors exactly once. A block is a 32-byte header and a payload that is a multiple of 32 bytes.
 // Blocks lie back to back from the start of an extent (a segment, or a file's body) and never cross
-// its end. Padding is written as zeros and is not trusted.
+// its end. Padding is written as zeros and is not trusted. A client can change a segment at any
+// time, so the agent reads each header once, and does not trust that the escape codes number
+// `escapes`.
 #pragma once
 
 #include <array>

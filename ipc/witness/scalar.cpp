@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "ipc/witness/codes.h"
 
 namespace sealant::witness {
@@ -55,7 +55,7 @@ Scalar random_scalar() {
   Scalar value{};
   do {
     if (::getentropy(value.data(), sizeof value) != 0) {
-      throw ipc::system_error("Cannot draw random numbers");
+      throw system_error("Cannot draw random numbers");
     }
     value[3] >>= 1;
   } while (!in_field(value));

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "ipc/witness/codes.h"
 
 namespace sealant::witness {

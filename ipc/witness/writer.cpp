@@ -16,7 +16,7 @@
 #include <system_error>
 #include <thread>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "ipc/witness/codes.h"
 
 namespace sealant::witness {

@@ -49,12 +49,11 @@ class Proving {
     enter(Phase::ntt);
     read_rows(Vector::a, work_.product);
     read_rows(Vector::b, work_.side);
-    work_.quotient.multiply(steps_, work_.product, work_.side);
-    read_rows(Vector::c, work_.side);
-    work_.quotient.interpolate(steps_, work_.side);
-
-    enter(Phase::h_msm);
-    add_quotient();
+    if (srs_.prepared) {
+      add_quotient_by_rows();
+    } else {
+      add_quotient_by_coefficients();
+    }
     sums.h_and_l = h_and_l_.finish();
     return sums;
   }
@@ -75,6 +74,7 @@ class Proving {
   void add_inputs() {
     for (std::size_t i = 0; i < partition_.inputs.size(); ++i) {
       const SignedScalar scalar(partition_.inputs[i]);
+      if (srs_.prepared) h_and_l_.add(scalar, srs_.l[i]);
       add_to_a(scalar);
       if (bit_at(partition_.densities->b_input, i)) add_to_b(scalar);
     }
@@ -82,6 +82,7 @@ class Proving {
 
   void add_aux() {
     const Densities& densities = *partition_.densities;
+    const std::span<const G1Affine> l = srs_.l.last(srs_.sizes.l);
     for (auto blocks = partition_.witness.blocks(Vector::aux); !blocks.empty();) {
       const std::size_t first = blocks.front().first;
       const auto in_chunk = [&](const auto& block) { return block.first < first + chunk_; };
@@ -96,7 +97,7 @@ class Proving {
                                [](const Fr& value) { return SignedScalar(value); });
       });
       for (std::size_t i = first; const SignedScalar& scalar : work_.scalars) {
-        h_and_l_.add(scalar, srs_.l[i]);
+        h_and_l_.add(scalar, l[i]);
         if (bit_at(densities.a_aux, i)) add_to_a(scalar);
         if (bit_at(densities.b_aux, i)) add_to_b(scalar);
         ++i;
@@ -114,13 +115,46 @@ class Proving {
     std::ranges::fill(out.subspan(rows), kZero);
   }
 
-  void add_quotient() {
+  void add_quotient_by_coefficients() {
+    work_.quotient.multiply(steps_, work_.product, work_.side);
+    read_rows(Vector::c, work_.side);
+    work_.quotient.interpolate(steps_, work_.side);
+    add_h(
+        [&](std::uint32_t k) { return work_.quotient.coefficient(k, work_.product, work_.side); });
+  }
+
+  /// (a Db + b Da) / n^2 for each row: see prover/prepared/prepare.h.
+  void add_quotient_by_rows() {
+    work_.quotient.differentiate(steps_, work_.product);
+    work_.quotient.differentiate(steps_, work_.side);
+    multiply_by_rows(Vector::b, work_.product);
+    multiply_by_rows(Vector::a, work_.side);
+    const Fr scale = power(inverse(from_words({srs_.sizes.domain()})), 3);
+    add_h([&](std::uint32_t row) { return (work_.product[row] + work_.side[row]) * scale; });
+  }
+
+  void multiply_by_rows(Vector vector, std::span<Fr> products) {
+    const auto blocks = partition_.witness.blocks(vector);
+    const std::size_t rows = partition_.witness.shape().rows;
+    steps_.run(blocks.size(), rows / blocks.size(), [&](std::size_t i) {
+      std::vector<Fr> values(blocks[i].count);
+      unpack(vector, blocks[i], values);
+      for (Fr* product = &products[blocks[i].first]; const Fr& value : values) {
+        *product = *product * value;
+        ++product;
+      }
+    });
+    std::ranges::fill(products.subspan(rows), kZero);
+  }
+
+  template <class ScalarOf>
+  void add_h(const ScalarOf& scalar_of) {
+    enter(Phase::h_msm);
     for (std::size_t first = 0; first < srs_.h.size(); first += chunk_) {
       work_.scalars.resize(std::min(chunk_, srs_.h.size() - first));
       steps_.run_ranges(work_.scalars.size(), [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
-          const auto k = static_cast<std::uint32_t>(first + i);
-          work_.scalars[i] = SignedScalar(work_.quotient.coefficient(k, work_.product, work_.side));
+          work_.scalars[i] = SignedScalar(scalar_of(static_cast<std::uint32_t>(first + i)));
         }
       });
       for (std::size_t k = first; const SignedScalar& scalar : work_.scalars) {

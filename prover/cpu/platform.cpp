@@ -103,6 +103,12 @@ void multiply_all(std::span<const Fr> scalars, std::span<std::byte> points) {
   });
 }
 
+constexpr std::size_t kProductsPerTask = 32;
+
+G1 multiple(const Fr& scalar, const G1Affine& point) {
+  return scalar == kOne ? jacobian(point) : scalar * jacobian(point);
+}
+
 class CpuPlatform final : public Platform {
  public:
   [[nodiscard]] std::string name() const override { return "cpu"; }
@@ -131,6 +137,24 @@ class CpuPlatform final : public Platform {
     } else {
       multiply_all<G2Affine>(scalars, points);
     }
+  }
+
+  void multiply_points(std::span<G1Affine> points, std::span<const Fr> scalars) override {
+    parallel_ranges(points.size(), kProductsPerTask, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) points[i] = affine(multiple(scalars[i], points[i]));
+    });
+  }
+
+  void run_butterflies(const Butterflies& pairs, std::span<const Fr> scalars) override {
+    parallel_ranges(scalars.size(), kProductsPerTask, [&](std::size_t begin, std::size_t end) {
+      for (auto i = static_cast<std::uint32_t>(begin); i < end; ++i) {
+        const G1 left = jacobian(*pairs.left(i));
+        G1 right = multiple(scalars[i], *pairs.right(i));
+        *pairs.left(i) = affine(left + right);
+        blst_p1_cneg(&right, true);
+        *pairs.right(i) = affine(left + right);
+      }
+    });
   }
 };
 

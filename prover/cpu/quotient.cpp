@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "prover/bit_reversal.h"
+
 namespace sealant::prover::cpu {
 namespace {
 
@@ -11,15 +13,6 @@ using Butterfly = void (*)(Fr*, Fr*, const Fr*);
 constexpr unsigned kLogTile = 12;
 
 Fr coset_generator() { return from_integer(7); }
-
-/// The lowest `bits` bits of `index`, backwards.
-std::uint32_t reversed(std::size_t index, unsigned bits) {
-  std::uint64_t x = __builtin_bswap32(static_cast<std::uint32_t>(index));
-  x = ((x & 0x0f0f0f0f) << 4) | ((x >> 4) & 0x0f0f0f0f);
-  x = ((x & 0x33333333) << 2) | ((x >> 2) & 0x33333333);
-  x = ((x & 0x55555555) << 1) | ((x >> 1) & 0x55555555);
-  return static_cast<std::uint32_t>(x >> (32 - bits));
-}
 
 /// Butterflies `begin` to `end` of the pass that pairs values 2^level apart.
 template <Butterfly butterfly>
@@ -80,6 +73,17 @@ Fr Quotient::coefficient(std::uint32_t k, std::span<const Fr> product,
   // The coset's points came in reverse order, which negates the index of a coefficient.
   return (product[reversed(size() - k, log_size_)] * unshift_[k]) -
          (c[reversed(k, log_size_)] * c_factor_);
+}
+
+void Quotient::differentiate(const Steps& steps, std::span<Fr> values) const {
+  interpolate(steps, values);
+  steps.run_ranges(size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      values[i] = values[i] * from_words({reversed(i, log_size_)});
+    }
+  });
+  evaluate(steps, values);
+  std::reverse(values.begin() + 1, values.end());
 }
 
 void Quotient::to_coset(const Steps& steps, std::span<Fr> values) const {

@@ -31,6 +31,9 @@ class Quotient {
   [[nodiscard]] Fr coefficient(std::uint32_t k, std::span<const Fr> product,
                                std::span<const Fr> c) const;
 
+  /// From a polynomial's values on the domain to n times those of x d/dx of it.
+  void differentiate(const Steps& steps, std::span<Fr> values) const;
+
  private:
   void to_coset(const Steps& steps, std::span<Fr> values) const;
   void evaluate(const Steps& steps, std::span<Fr> values) const;

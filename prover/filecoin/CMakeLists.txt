@@ -13,7 +13,7 @@ pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
 sealant_library(sealant_filecoin
   EXPOSE prover/filecoin
   SOURCES
-    generator.cpp plan.cpp synthesis.cpp
+    circuit_rows.cpp generator.cpp plan.cpp synthesis.cpp
     hash/hashes.cpp hash/lanes.cpp hash/poseidon_constants.cpp
     system/structure.cpp
     testing/digest.cpp testing/fabricate.cpp testing/lazy_tree.cpp testing/test_parameters.cpp
@@ -24,7 +24,7 @@ sealant_library(sealant_filecoin
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libsodium simdjson::simdjson simdutf::simdutf)
 set_source_files_properties(hash/lanes.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
 # GCC 14 finds a false overrun where it inlines the copy of a vector of one term.
-set_source_files_properties(plan.cpp testing/test_parameters.cpp
+set_source_files_properties(circuit_rows.cpp plan.cpp testing/test_parameters.cpp
   PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 # Off the proving path, and slow to optimise.
 set_source_files_properties(vanilla/commit_phase1_writer.cpp vanilla/file.cpp

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <format>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 
 namespace sealant::filecoin {
 namespace {

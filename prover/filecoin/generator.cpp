@@ -6,9 +6,9 @@
 #include <mutex>
 #include <utility>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "prover/filecoin/synthesis.h"
 #include "prover/filecoin/vanilla/bincode.h"
 #include "prover/filecoin/vanilla/check.h"

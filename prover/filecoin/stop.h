@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::filecoin {
 

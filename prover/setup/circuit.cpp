@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/field.h"
 #include "prover/parallel.h"
 #include "prover/values.h"

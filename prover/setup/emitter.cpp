@@ -27,7 +27,7 @@ Emitter::Emitter(const SrsSizes& sizes, Platform& platform, const Progress& prog
               Buffer(platform, batch_ * sizeof(G2Affine))} {}
 
 void Emitter::emit(Query query, std::size_t first, std::span<const Fr> scalars) {
-  const std::size_t size = point_bytes(group_of(query));
+  const std::size_t size = point_bytes(query);
   for (std::size_t at = 0; at < scalars.size(); at += batch_) {
     const auto part = scalars.subspan(at, std::min(batch_, scalars.size() - at));
     const auto points = points_[turn_++ % 2].memory.bytes().first(part.size() * size);

@@ -10,7 +10,7 @@
 #include <format>
 #include <utility>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "prover/parallel.h"
 
 namespace sealant::prover::setup {
@@ -26,7 +26,7 @@ OutputFile::OutputFile(int fd, std::string label, std::uint64_t bytes)
     : fd_(fd), label_(std::move(label)) {
   struct statfs system{};
   if (ftruncate(fd, 0) != 0 || fstatfs(fd, &system) != 0) {
-    throw ipc::system_error("Cannot write " + label_);
+    throw system_error("Cannot write " + label_);
   }
   const std::uint64_t free_bytes = system.f_bavail * system.f_frsize;
   if (system.f_blocks != 0 && free_bytes < bytes) {
@@ -36,21 +36,21 @@ OutputFile::OutputFile(int fd, std::string label, std::uint64_t bytes)
                             label_, format_bytes(bytes), format_bytes(free_bytes)));
   }
   if (ftruncate(fd, static_cast<off_t>(bytes)) != 0) {
-    throw ipc::system_error("Cannot write " + label_);
+    throw system_error("Cannot write " + label_);
   }
   if (bytes != 0 && system.f_type == TMPFS_MAGIC && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
-    mapping_ = ipc::Mapping(fd, bytes, ipc::Mapping::Access::write, label_);
+    mapping_ = Mapping(fd, bytes, Mapping::Access::write, label_);
   }
 }
 
 void OutputFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   if (mapping_.bytes().empty()) {
-    write_to_descriptor(offset, bytes);
+    write_at(fd_, offset, bytes, label_);
     return;
   }
   parallel_ranges(bytes.size(), kBytesPerTask, [&](std::size_t begin, std::size_t end) {
     const auto part = bytes.subspan(begin, end - begin);
-    if (!copy_to_mapping(offset + begin, part)) write_to_descriptor(offset + begin, part);
+    if (!copy_to_mapping(offset + begin, part)) write_at(fd_, offset + begin, part, label_);
   });
 }
 
@@ -64,25 +64,16 @@ bool OutputFile::copy_to_mapping(std::uint64_t offset, std::span<const std::byte
   return true;
 }
 
-void OutputFile::write_to_descriptor(std::uint64_t offset, std::span<const std::byte> bytes) const {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t written =
-        pwrite(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (written < 0 && errno != EINTR) throw ipc::system_error("Cannot write " + label_);
-    done += std::max<ssize_t>(written, 0);
-  }
-}
-
 NewFile::NewFile(std::string path)
     : path_(std::move(path)),
       partial_(std::format("{}.partial-{}", path_, getpid())),
-      fd_(ipc::open_file(partial_, O_RDWR | O_CREAT | O_EXCL, 0666)) {}
+      fd_(open_file(partial_, O_RDWR | O_CREAT | O_EXCL, 0666)) {}
 
 NewFile::~NewFile() { unlink(partial_.c_str()); }
 
 void NewFile::finish() const {
   if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
-    throw ipc::system_error("Cannot write " + printable(path_));
+    throw system_error("Cannot write " + printable(path_));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::prover::setup {
 
@@ -21,11 +21,10 @@ class OutputFile {
 
  private:
   [[nodiscard]] bool copy_to_mapping(std::uint64_t offset, std::span<const std::byte> bytes) const;
-  void write_to_descriptor(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
   int fd_;
   std::string label_;
-  ipc::Mapping mapping_;
+  Mapping mapping_;
 };
 
 /// A file that takes its name only once it is whole.
@@ -42,7 +41,7 @@ class NewFile {
  private:
   std::string path_;
   std::string partial_;
-  ipc::Fd fd_;
+  Fd fd_;
 };
 
 /// Through a NewFile.

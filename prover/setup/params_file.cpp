@@ -37,21 +37,21 @@ std::vector<std::byte> encode_key(const VerifyingKey& vk) {
 std::vector<std::byte> write_params_file(
     const SrsSizes& sizes, int fd, const std::string& label,
     const std::function<VerifyingKey(const PointSink&)>& generate) {
-  std::array<std::uint64_t, kQueries.size()> starts{};
+  PerQuery<std::uint64_t> starts;
   std::uint64_t end = io::kKeyHeadBytes + sizeof(Count) + (sizes.ic * sizeof(G1Affine));
-  for (std::size_t i = 0; i < kQueries.size(); ++i) {
-    starts[i] = end + sizeof(Count);
-    end = starts[i] + (point_count(sizes, kQueries[i]) * point_bytes(group_of(kQueries[i])));
+  for (const Query query : kQueries) {
+    starts[query] = end + sizeof(Count);
+    end = starts[query] + (std::uint64_t{sizes.points()[query]} * point_bytes(query));
   }
 
   const auto trailer = io::insecure_trailer();
   const OutputFile file(fd, label, end + trailer.size());
   file.write(end, trailer);
-  for (std::size_t i = 0; i < kQueries.size(); ++i) {
-    file.write(starts[i] - sizeof(Count), big_endian(point_count(sizes, kQueries[i])));
+  for (const Query query : kQueries) {
+    file.write(starts[query] - sizeof(Count), big_endian(sizes.points()[query]));
   }
   const auto store = [&](Query query, std::size_t offset, std::span<const std::byte> points) {
-    file.write(starts[static_cast<std::size_t>(query)] + offset, points);
+    file.write(starts[query] + offset, points);
   };
   // The key goes in last, so an unfinished file never loads.
   std::vector<std::byte> key = encode_key(generate(store));

@@ -17,7 +17,8 @@ template <class Work>
 auto with_input_errors(Work work) {
   try {
     return work();
-  } catch (const io::FileError& error) {
+  } catch (const Error& error) {
+    if (error.code() != Code::io_failed && error.code() != Code::srs_truncated) throw;
     throw Error(Code::malformed_input, error.what());
   }
 }
@@ -83,7 +84,7 @@ VerifyingKey ScalarFile::generate_points(Platform& platform, const Progress& pro
   const std::span<Fr> staging = emitter.staging();
   std::size_t start = key.size();
   for (const Query query : {Query::h, Query::l, Query::a, Query::b_g1}) {
-    const std::size_t count = point_count(sizes_, query);
+    const std::size_t count = sizes_.points()[query];
     for (std::size_t first = 0; first < count; first += staging.size()) {
       const auto scalars = staging.first(std::min(staging.size(), count - first));
       read(start + first, scalars);

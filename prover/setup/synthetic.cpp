@@ -6,8 +6,8 @@
 #include <cmath>
 #include <format>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 #include "prover/field.h"
 #include "prover/filecoin/facts.h"
 #include "prover/parallel.h"

@@ -14,8 +14,8 @@ set_source_files_properties(simulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # Runs the programs beside it. SEALANT_TEST_BACKEND=cuda has them prove on the GPU.
 sealant_test(test_agent
   SOURCES harness.cpp process.cpp clients_test.cpp failure_test.cpp machine_test.cpp
-          proving_test.cpp safeguards_test.cpp scheduling_test.cpp service_test.cpp soak_test.cpp
-          srs_test.cpp vanilla_fixture.cpp vanilla_test.cpp
+          prepared_test.cpp proving_test.cpp safeguards_test.cpp scheduling_test.cpp
+          service_test.cpp soak_test.cpp srs_test.cpp vanilla_fixture.cpp vanilla_test.cpp
   LIBRARIES sealant_client sealant_client_core sealant_filecoin sealant_metrics
             sealant_prover_suite)
 sealant_expose(test_agent tests/agent agent/limits.h)

@@ -33,7 +33,7 @@ ManualJob connect_as(const Agent& agent, uid_t user) {
   return ManualJob(agent);
 }
 
-bool is_blank(const ipc::Mapping& mapping) {
+bool is_blank(const Mapping& mapping) {
   return std::ranges::all_of(mapping.bytes(), [](std::byte b) { return b == std::byte{}; });
 }
 
@@ -156,23 +156,23 @@ TEST_CASE("agent: stray descriptors, missing ones and reconnections leave nothin
   const std::size_t descriptors = agent.process().descriptors();
   {
     ManualJob client(agent);
-    const auto call = [&](const ipc::Body& body, const ipc::Fd& fd) {
+    const auto call = [&](const ipc::Body& body, const Fd& fd) {
       return [&client, body, fds = fd ? std::vector{fd.get()} : std::vector<int>{}] {
         client.connection.call<ipc::Done>(body, fds);
       };
     };
-    const ipc::Fd file = ipc::open_file(circuit.params(), O_RDONLY);
-    const ipc::Fd write_only = ipc::open_file(circuit.params(), O_WRONLY);
-    const ipc::Fd only_a_path = ipc::open_file(circuit.params(), O_PATH);
-    const ipc::Fd a_socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const Fd file = open_file(circuit.params(), O_RDONLY);
+    const Fd write_only = open_file(circuit.params(), O_WRONLY);
+    const Fd only_a_path = open_file(circuit.params(), O_PATH);
+    const Fd a_socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const ipc::Preload passed{{"circuit.params", true}};
     check_refused(call(ipc::Cancel{1}, file), Code::malformed_message);
-    check_refused(call(passed, ipc::Fd()), Code::malformed_message);
-    for (const ipc::Fd* fd : {&write_only, &only_a_path, &a_socket}) {
+    check_refused(call(passed, Fd()), Code::malformed_message);
+    for (const Fd* fd : {&write_only, &only_a_path, &a_socket}) {
       check_refused(call(passed, *fd), Code::io_failed);
     }
     REQUIRE(mkfifo(agent.file("pipe.params").c_str(), 0644) == 0);
-    check_refused(call(ipc::Preload{{"pipe.params"}}, ipc::Fd()), Code::io_failed);
+    check_refused(call(ipc::Preload{{"pipe.params"}}, Fd()), Code::io_failed);
   }
   auto honest = agent.prove_async(circuit.job(10));
   for (int round = 0; round < 300; ++round) {
@@ -223,21 +223,19 @@ TEST_CASE("agent: users are kept apart") {
     alice.open(by_name);
     ManualJob::Lease kept = alice.lease(12);
     alice.connection.send(alice.write(kept, 0));
-    for (const ipc::Fd& fd : kept.descriptors) {
+    for (const Fd& fd : kept.descriptors) {
       struct flock unlock{F_UNLCK};
       REQUIRE(fcntl(fd.get(), F_OFD_SETLK, &unlock) == 0);
     }
     circuit.check(alice.finish());
     agent.await_idle();
-    for (const ipc::Mapping& mapping : kept.mappings)
-      std::ranges::fill(mapping.bytes(), std::byte{7});
+    for (const Mapping& mapping : kept.mappings) std::ranges::fill(mapping.bytes(), std::byte{7});
 
     bob.open(by_name);
     const ManualJob::Lease lease = bob.lease(12);
     CHECK(std::ranges::all_of(lease.mappings, is_blank));
-    for (const ipc::Mapping& mapping : lease.mappings)
-      std::ranges::fill(mapping.bytes(), std::byte{9});
-    for (const ipc::Mapping& mapping : kept.mappings) CHECK(mapping.bytes()[0] == std::byte{7});
+    for (const Mapping& mapping : lease.mappings) std::ranges::fill(mapping.bytes(), std::byte{9});
+    for (const Mapping& mapping : kept.mappings) CHECK(mapping.bytes()[0] == std::byte{7});
     bob.connection.send(bob.write(lease, 0));
     circuit.check(bob.finish());
   }

@@ -5,7 +5,7 @@
 #include "agent/config/settings.h"
 #include "agent/system/host.h"
 #include "cuda/sharing.h"
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/generator.h"
 #include "tests/support/files.h"
 

@@ -1,9 +1,8 @@
 // sealantd around a real back end that stops or misbehaves as files in $SEALANT_TEST_FAULTS say.
 //
-//   hold.POINT    wait at POINT, after making reached.POINT. Points: load; reading, synthesis,
-//   parse
-//                 and verify, also as STAGE.CLASS; and each phase of a main lane, where it goes on
-//                 calling checkpoint()
+//   hold.POINT    wait at POINT, after making reached.POINT. Points: load; butterflies; reading,
+//                 synthesis, parse and verify, also as STAGE.CLASS; and each phase of a main lane,
+//                 where it goes on calling checkpoint()
 //   hang          stop without checkpoints
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
@@ -146,6 +145,17 @@ class FaultyPlatform final : public prover::Platform {
   void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,
                           std::span<std::byte> points) override {
     real_->multiply_generator(group, scalars, points);
+  }
+
+  void multiply_points(std::span<prover::G1Affine> points,
+                       std::span<const prover::Fr> scalars) override {
+    real_->multiply_points(points, scalars);
+  }
+
+  void run_butterflies(const prover::Butterflies& pairs,
+                       std::span<const prover::Fr> scalars) override {
+    hold_at("butterflies", [] { return true; });
+    real_->run_butterflies(pairs, scalars);
   }
 
  private:

@@ -7,8 +7,8 @@
 #include <bit>
 #include <csignal>
 
+#include "io/base/text.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
 #include "ipc/witness/file.h"
 #include "prover/field.h"
 #include "prover/setup/setup.h"
@@ -29,8 +29,8 @@ witness::Scalar scalar(int value) {
 
 /// Gives up a wait that would otherwise hang the test.
 std::function<void()> impatient() {
-  return [end = ipc::monotonic_ns() + kPatienceNs] {
-    if (ipc::monotonic_ns() > end) throw std::runtime_error("the agent did not answer in time");
+  return [end = monotonic_ns() + kPatienceNs] {
+    if (monotonic_ns() > end) throw std::runtime_error("the agent did not answer in time");
   };
 }
 
@@ -62,7 +62,7 @@ Fixture::Fixture(const std::filesystem::path& params, std::uint32_t values, std:
 Fixture::Fixture(const std::filesystem::path& params, prover::setup::Circuit circuit,
                  std::uint64_t secret)
     : params_(params), circuit_(std::move(circuit)) {
-  const ipc::Fd fd = ipc::open_file(params_, O_RDWR | O_CREAT, 0644);
+  const Fd fd = open_file(params_, O_RDWR | O_CREAT, 0644);
   prover::setup::write_params(circuit_, *prover::make_cpu_platform(), fd.get(), params_, {secret});
   key_ = prover::load_verifying_key(fd.get(), params_);
 }
@@ -153,7 +153,7 @@ Snapshot Agent::status() {
 }
 
 Snapshot Agent::await(const std::function<bool(const Snapshot&)>& condition) {
-  const std::uint64_t start = ipc::monotonic_ns();
+  const std::uint64_t start = monotonic_ns();
   Snapshot snapshot;
   bool met = false;
   static_cast<void>(eventually([&] {
@@ -261,9 +261,9 @@ ManualJob::Lease ManualJob::await_lease() {
     const auto* grant = std::get_if<ipc::LeaseGranted>(&received.packet.body);
     if (grant == nullptr) continue;
     lease.id = grant->lease_id;
-    for (ipc::Fd& fd : received.descriptors) {
+    for (Fd& fd : received.descriptors) {
       lease.mappings.emplace_back(fd.get(), connection.welcome().segment_bytes,
-                                  ipc::Mapping::Access::write, "a segment");
+                                  Mapping::Access::write, "a segment");
       lease.descriptors.push_back(std::move(fd));
     }
     if (lease.mappings.size() == grant->total) return lease;
@@ -278,7 +278,7 @@ ManualJob::Lease ManualJob::lease(std::uint32_t segments) {
 ipc::SubmitPartition ManualJob::write(const Lease& lease, std::uint32_t partition) const {
   std::vector<std::byte*> extents;
   extents.reserve(lease.mappings.size());
-  for (const ipc::Mapping& mapping : lease.mappings) extents.push_back(mapping.bytes().data());
+  for (const Mapping& mapping : lease.mappings) extents.push_back(mapping.bytes().data());
   const ipc::Partition& given = job_.partitions.at(partition);
   const auto& source = std::get<witness::Source>(given.witness);
   witness::ExtentWriter writer(extents, connection.welcome().segment_bytes);

@@ -119,8 +119,8 @@ class ManualJob {
  public:
   struct Lease {
     std::uint64_t id = 0;
-    std::vector<ipc::Fd> descriptors;
-    std::vector<ipc::Mapping> mappings;
+    std::vector<Fd> descriptors;
+    std::vector<Mapping> mappings;
 
     void let_go();
   };

@@ -55,7 +55,7 @@ class HugePages {
     return read("nr") - before;
   }
 
-  ipc::Fd lock_;
+  Fd lock_;
   long added_ = 0;
   bool others_have_some_ = false;
 };
@@ -81,10 +81,10 @@ prover::setup::Circuit large_circuit() {
 }
 
 void drop_from_page_cache(const std::string& path) {
-  const ipc::Fd fd = ipc::open_file(path, O_RDONLY);
+  const Fd fd = open_file(path, O_RDONLY);
   fdatasync(fd.get());
   posix_fadvise(fd.get(), 0, 0, POSIX_FADV_DONTNEED);
-  const ipc::Mapping mapping(fd.get(), 4096, ipc::Mapping::Access::read, path);
+  const Mapping mapping(fd.get(), 4096, Mapping::Access::read, path);
   unsigned char cached = 0;
   mincore(mapping.bytes().data(), 4096, &cached);
   if ((cached & 1) != 0) SKIP("this file system keeps files in memory");

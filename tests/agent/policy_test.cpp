@@ -309,6 +309,9 @@ TEST_CASE("failed tries: a device is at fault only when nothing else can be") {
   CHECK(after_failed_try(tries) == fault_srs_file);
   tries.srs_damaged = true;
   CHECK(after_failed_try(tries) == reload_srs);
+  tries.prepared = true;
+  CHECK(after_failed_try(tries) == use_original_bases);
+  CHECK(after_failed_try({.first = wrong_proof, .prepared = true}) == try_again);
 }
 
 TEST_CASE("dispatcher: urgent work pauses its own card, and higher classes take one lane each") {

@@ -9,10 +9,10 @@
 #include <csignal>
 #include <fstream>
 
+#include "io/base/units.h"
 #include "io/digest.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/units.h"
 #include "tests/agent/harness.h"
 
 namespace sealant::test {
@@ -110,7 +110,7 @@ TEST_CASE("agent: a log that nobody reads costs lines, and stops nothing") {
   static std::string pipe;
   pipe = agent.file("pipe");
   REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
-  const ipc::Fd reader(open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const Fd reader(open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   REQUIRE(fcntl(reader.get(), F_SETPIPE_SZ, 4096) == 4096);
   SECTION("standard error") {
     agent.launch.set_up = [] { dup2(open(pipe.c_str(), O_WRONLY), STDERR_FILENO); };
@@ -247,7 +247,7 @@ TEST_CASE("agent: holes that a client punches without its lock get no device bla
   ManualJob client(agent, circuit.job());
   ManualJob::Lease lease = client.lease();
   const ipc::SubmitPartition submission = client.write(lease, 0);
-  const ipc::Fd kept = ipc::open_file(ipc::descriptor_path(lease.descriptors.at(0).get()), O_RDWR);
+  const Fd kept = open_file(descriptor_path(lease.descriptors.at(0).get()), O_RDWR);
   lease.let_go();
   agent.inject("hold.verify");
   agent.inject("noise");  // As from a GPU that reads a page which the file no longer has.

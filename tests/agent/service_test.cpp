@@ -43,12 +43,12 @@ class Notifications {
   }
 
  private:
-  ipc::Fd socket_;
+  Fd socket_;
   std::string heard_;
 };
 
 std::string scrape(int port) {
-  const ipc::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   REQUIRE(connect(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0);
   const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";

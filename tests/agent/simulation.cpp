@@ -65,7 +65,7 @@ class Host final : public SrsStorage, public SegmentMemory {
  public:
   explicit Host(Timeline& time) : time_(time) {}
 
-  void load(const SrsFile& source, Priority /*priority*/,
+  void load(const SrsFile& source, Bases /*bases*/, Priority /*priority*/,
             std::function<void(std::uint64_t)> /*progress*/, Loaded done) override {
     time_.wake_after(source.sizes.bytes() / kMiB * kSecond / (kDiskBytesPerSecond / kMiB),
                      [=] { done({}, std::make_shared<prover::Srs>()); });
@@ -77,6 +77,7 @@ class Host final : public SrsStorage, public SegmentMemory {
                     std::function<void(const Digest&)> done) override {
     time_.wake_after(kMinute, [=] { done({Digest::State::matches}); });
   }
+  void reject_prepared(const SrsFile& /*source*/) override {}
 
   [[nodiscard]] Condition condition(SegmentIndex /*index*/) const override {
     return Condition::sound;

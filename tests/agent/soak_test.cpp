@@ -9,7 +9,7 @@
 #include <random>
 #include <sstream>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "tests/agent/vanilla_fixture.h"
 
 namespace sealant::test {
@@ -50,7 +50,7 @@ class Crowd {
         if (!slot.process && proved < goal) begin(slot, with_kills);
         if (!slot.process) continue;
         busy = true;
-        if (ipc::monotonic_ns() > slot.deadline) FAIL("a call hangs:\n" << agent_.log());
+        if (monotonic_ns() > slot.deadline) FAIL("a call hangs:\n" << agent_.log());
       }
       if (with_kills) kill_some(jobs - std::min(jobs, goal - std::min(goal, proved)));
       if (agent_.process().status()) FAIL("the agent died:\n" << agent_.log());
@@ -73,7 +73,7 @@ class Crowd {
 
   void begin(Slot& slot, bool with_kills) {
     slot.agent_kills = agent_kills;
-    slot.deadline = ipc::monotonic_ns() + 180'000'000'000;
+    slot.deadline = monotonic_ns() + 180'000'000'000;
     if (vanilla_jobs <= proved / kJobsPerVanillaJob) {
       begin_vanilla(slot, with_kills);
     } else {

@@ -44,7 +44,7 @@ ipc::VanillaJob VanillaFixture::job() const { return job(bytes()); }
 
 ipc::VanillaJob VanillaFixture::job(std::string_view proofs) const {
   return {.statement = made.statement,
-          .proofs = std::make_shared<ipc::Fd>(ipc::make_sealed_file({&proofs, 1})),
+          .proofs = std::make_shared<Fd>(ipc::make_sealed_file({&proofs, 1})),
           .r = std::bit_cast<witness::Scalar>(prover::from_integer(2)),
           .s = std::bit_cast<witness::Scalar>(prover::from_integer(3))};
 }
@@ -63,9 +63,9 @@ void VanillaFixture::check(const ipc::Outcome& outcome) const {
 
 std::future<ipc::Outcome> prove_async(const Agent& agent, const ipc::VanillaJob& job) {
   return std::async(std::launch::async, [&agent, job] {
-    const Nanoseconds end = ipc::monotonic_ns() + (3600 * kSecond);
+    const Nanoseconds end = monotonic_ns() + (3600 * kSecond);
     return agent.client("vanilla").prove_vanilla(job, [end](const ipc::JobProgress&) {
-      if (ipc::monotonic_ns() > end) throw std::runtime_error("the agent did not answer in time");
+      if (monotonic_ns() > end) throw std::runtime_error("the agent did not answer in time");
     });
   });
 }

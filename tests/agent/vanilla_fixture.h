@@ -1,7 +1,7 @@
 // Vanilla proofs of 2 KiB sectors, with test parameters for their circuit.
 #pragma once
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 #include "prover/filecoin/testing/fabricate.h"
 #include "tests/agent/harness.h"
 

@@ -114,7 +114,7 @@ TEST_CASE("vanilla: bad input is refused with its place, and harms no other job 
   refused(job, Code::bad_argument, "999");
 
   job = sound.job();
-  job.proofs = std::make_shared<ipc::Fd>(memfd_create("proofs", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  job.proofs = std::make_shared<Fd>(memfd_create("proofs", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   REQUIRE(ftruncate(job.proofs->get(), off_t{2} << 30) == 0);
   refused(job, Code::bad_argument, "F_SEAL_WRITE");
   REQUIRE(fcntl(job.proofs->get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) == 0);
@@ -138,13 +138,13 @@ TEST_CASE("vanilla: witnesses are made while the parameters load, in memory that
   Fixture circuit(agent.file("circuit.params"));
 
   // This client keeps descriptions of its own of the whole pool, which hold no lock.
-  std::vector<ipc::Mapping> kept;
+  std::vector<Mapping> kept;
   {
     ManualJob client(agent, circuit.job(1, Priority::winning_post));
     const ManualJob::Lease lease = client.lease(32);
-    for (const ipc::Fd& fd : lease.descriptors) {
-      kept.emplace_back(ipc::open_file(ipc::descriptor_path(fd.get()), O_RDONLY).get(), kMiB,
-                        ipc::Mapping::Access::read, "a segment");
+    for (const Fd& fd : lease.descriptors) {
+      kept.emplace_back(open_file(descriptor_path(fd.get()), O_RDONLY).get(), kMiB,
+                        Mapping::Access::read, "a segment");
     }
   }
   agent.await_idle();
@@ -156,7 +156,7 @@ TEST_CASE("vanilla: witnesses are made while the parameters load, in memory that
     return std::ranges::any_of(now.segments, [](const auto& each) { return each.used_bytes != 0; });
   });
   CHECK(agent.status().memory.vanilla_bytes > 0);
-  for (const ipc::Mapping& mapping : kept) {
+  for (const Mapping& mapping : kept) {
     CHECK(std::ranges::count(mapping.bytes(), std::byte{0}) == kMiB);
   }
   agent.clear("hold.load");

@@ -17,12 +17,12 @@ constexpr prover::SrsSizes kPorep = filecoin::srs_sizes(counts_at_32gib(filecoin
 constexpr prover::SrsSizes kWindow = filecoin::srs_sizes(counts_at_32gib(filecoin::Kind::window));
 constexpr prover::SrsSizes kWinning = filecoin::srs_sizes(counts_at_32gib(filecoin::Kind::winning));
 
-Engine engine(u32 multiprocessors, double gigahertz, double gigabytes_per_second) {
-  return Engine::of({0, {}, multiprocessors, gigahertz * 1e9, gigabytes_per_second * 1e9});
+CardTuning tuning(u32 multiprocessors, double gigahertz, double gigabytes_per_second) {
+  return tune({0, {}, multiprocessors, gigahertz * 1e9, gigabytes_per_second * 1e9});
 }
 
-const Engine kH100 = engine(132, 1.98, 3350);
-const Engine kRtx3080 = engine(68, 1.71, 760);
+const CardTuning kH100 = tuning(132, 1.98, 3350);
+const CardTuning kRtx3080 = tuning(68, 1.71, 760);
 
 }  // namespace
 
@@ -30,26 +30,26 @@ TEST_CASE("GPU plans: only cards with fast memory add in affine form") {
   const MsmShape shape{prover::Group::g1, 1 << 27, 0, true};
   CHECK(plan_msm(shape, kH100, 20 * kGiB)->batch_threads != 0);
   CHECK(plan_msm(shape, kRtx3080, 20 * kGiB)->batch_threads == 0);
-  CHECK(plan_msm(shape, engine(128, 2.52, 1008), 20 * kGiB)->batch_threads == 0);
+  CHECK(plan_msm(shape, tuning(128, 2.52, 1008), 20 * kGiB)->batch_threads == 0);
   CHECK_FALSE(plan_msm(shape, kH100, 1000));
 }
 
 TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") {
   const prover::SrsSizes sizes = GENERATE(kPorep, kWindow, kWinning);
-  const Engine card = GENERATE(kH100, kRtx3080);
+  const CardTuning card = GENERATE(kH100, kRtx3080);
   for (std::size_t budget = smallest_plan(sizes).bytes(); budget < 100 * kGiB;
        budget += budget / 9) {
     CAPTURE(sizes.l, budget);
     const MemoryPlan plan = plan_memory(sizes, card, budget);
     REQUIRE(plan.bytes() <= budget);
     const std::size_t beside_variables = plan.work_bytes - Layout(plan, nullptr).variables_bytes;
-    for (const Section section : {kL, kA, kBG1, kBG2}) {
-      MsmShape shape{group_of(section), plan.points(section), 0, plan.resident[section]};
+    for (const Query query : {Query::l, Query::a, Query::b_g1, Query::b_g2}) {
+      MsmShape shape{group_of(query), plan.points(query), 0, plan.resident[query]};
       CHECK(plan_msm(shape, card, beside_variables));
       shape.planes = plan.planes;
       CHECK(plan_msm(shape, card, plan.work_bytes));
     }
-    CHECK(plan_msm({prover::Group::g1, sizes.domain(), 0, plan.resident[kH]}, card,
+    CHECK(plan_msm({prover::Group::g1, sizes.domain(), 0, plan.resident[Query::h]}, card,
                    plan.work_bytes - (sizes.domain() * sizeof(Fr))));
   }
 }
@@ -60,9 +60,9 @@ TEST_CASE("GPU plans: what each card keeps") {
   CHECK(plan_memory(kPorep, kRtx3080, 9 * kGiB).planes == kMaxPlanes);
 
   const MemoryPlan large = plan_memory(kPorep, kH100, 77 * kGiB);
-  CHECK(large.resident_bytes() == kPorep.bytes() - (kPorep.ic * sizeof(prover::G1Affine)));
+  CHECK(large.resident_bytes() == kPorep.bytes());
   CHECK(large.log_twiddles == 27);
 
   const MemoryPlan urgent = plan_memory(kWinning, kH100, 640 << 20);
-  CHECK(urgent.resident == std::array{true, true, true, true, true});
+  CHECK(urgent.resident.values == std::array{true, true, true, true, true});
 }

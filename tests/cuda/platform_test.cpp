@@ -6,6 +6,7 @@
 #include "prover/setup/synthetic.h"
 #include "tests/cuda/gpu.h"
 #include "tests/support/backend_suite.h"
+#include "tests/support/prepared_suite.h"
 #include "tests/support/proving.h"
 
 using namespace sealant;
@@ -39,6 +40,12 @@ TEST_CASE("GPU: public products") { check_msm_vectors(gpu(), gpu_options()); }
 
 TEST_CASE("GPU: Filecoin's shapes") {
   check_filecoin_shapes(gpu(), gpu_options(), emulated() ? 9 : 17);
+}
+
+TEST_CASE("GPU: multiples of points", "[small]") { check_point_multiples(gpu()); }
+TEST_CASE("GPU: preparing bases") { check_preparing(gpu(), emulated() ? 7 : 16); }
+TEST_CASE("GPU: proofs with prepared bases") {
+  check_prepared_proofs(gpu(), gpu_options(), emulated() ? 11 : 17);
 }
 
 TEST_CASE("GPU: any budget from the smallest up gives the same sums", "[small]") {

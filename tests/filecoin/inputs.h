@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/testing/fabricate.h"
 

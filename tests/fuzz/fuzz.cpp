@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::test {
 
@@ -17,8 +17,8 @@ void require(bool condition, const char* what) {
   std::abort();
 }
 
-ipc::Fd file_of(std::string_view contents) {
-  ipc::Fd fd(memfd_create("input", 0));
+Fd file_of(std::string_view contents) {
+  Fd fd(memfd_create("input", 0));
   require(write(fd.get(), contents.data(), contents.size()) == std::ssize(contents),
           "the input fits a file");
   return fd;

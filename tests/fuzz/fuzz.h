@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "ipc/error.h"
-#include "ipc/system.h"
+#include "io/base/error.h"
+#include "io/base/system.h"
 
 namespace sealant::test {
 
@@ -14,7 +14,7 @@ void fuzz(std::string_view input);
 void require(bool condition, const char* what);
 
 /// A file in memory with these contents.
-ipc::Fd file_of(std::string_view contents);
+Fd file_of(std::string_view contents);
 
 /// A refusal must not blame us, and must have a message that is safe to print.
 void check_refusal(const Error& error);

@@ -5,7 +5,7 @@
 
 void sealant::test::fuzz(std::string_view input) {
   static const auto platform = prover::make_cpu_platform();
-  const ipc::Fd file = file_of(input);
+  const Fd file = file_of(input);
   const bool key = accepts([&] { prover::load_verifying_key(file.get(), "file"); });
   const bool loads = accepts([&] {
     const auto srs = prover::load_srs(file.get(), "file", *platform);

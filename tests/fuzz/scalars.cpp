@@ -6,8 +6,8 @@
 
 void sealant::test::fuzz(std::string_view input) {
   static const auto platform = prover::make_cpu_platform();
-  const ipc::Fd file = file_of(input);
-  const ipc::Fd params = file_of("");
+  const Fd file = file_of(input);
+  const Fd params = file_of("");
   const bool made = accepts([&] {
     write_params(prover::setup::ScalarFile(file.get(), "file"), *platform, params.get(), "params");
   });

@@ -5,19 +5,18 @@
 #include <functional>
 #include <string>
 
-#include "io/file_error.h"
+#include "io/base/error.h"
 
 namespace sealant::test {
 
-/// Checks that `action` throws a FileError of `kind` whose message has `words` in it.
-inline void check_fails(io::FileError::Kind kind, const std::string& words,
-                        const std::function<void()>& action) {
+/// Checks that `action` throws an Error of `code` whose message has `words` in it.
+inline void check_fails(Code code, const std::string& words, const std::function<void()>& action) {
   try {
     action();
     FAIL_CHECK("no error, where one with \"" << words << "\" was expected");
-  } catch (const io::FileError& error) {
+  } catch (const Error& error) {
     CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring(words));
-    CHECK(error.kind() == kind);
+    CHECK(error.code() == code);
   }
 }
 

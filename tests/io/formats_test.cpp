@@ -12,8 +12,6 @@ namespace sealant::test {
 namespace {
 
 using io::File;
-using Kind = io::FileError::Kind;
-
 std::string count(std::uint32_t n) { return {char(n >> 24), char(n >> 16), char(n >> 8), char(n)}; }
 
 std::string section(std::uint32_t points, std::size_t point_bytes = 96) {
@@ -31,8 +29,8 @@ struct Scratch {
     write_file(folder / "file", bytes);
     return File(folder / "file");
   }
-  void layout_fails(const std::string& bytes, Kind kind, const std::string& words) const {
-    check_fails(kind, words, [&] { io::read_params_layout(file(bytes)); });
+  void layout_fails(const std::string& bytes, Code code, const std::string& words) const {
+    check_fails(code, words, [&] { io::read_params_layout(file(bytes)); });
   }
 };
 
@@ -40,12 +38,12 @@ TEST_CASE("The Sapling parameters have their published layout and digest", "[io]
   const File file(data_file("zcash/sapling-output.params"));
   const io::ParamsLayout layout = io::read_params_layout(file);
   CHECK(layout.ic.count == 6);
-  CHECK(layout.h.count == 8191);
-  CHECK(layout.l.count == 7821);
-  CHECK(layout.a.count == 6298);
-  CHECK(layout.b_g1.count == 4850);
-  CHECK(layout.b_g2.count == 4850);
-  CHECK(file.size() - layout.b_g2.end() == 52'836);
+  CHECK(layout[io::Query::h].count == 8191);
+  CHECK(layout[io::Query::l].count == 7821);
+  CHECK(layout[io::Query::a].count == 6298);
+  CHECK(layout[io::Query::b_g1].count == 4850);
+  CHECK(layout[io::Query::b_g2].count == 4850);
+  CHECK(file.size() - layout[io::Query::b_g2].end() == 52'836);
   CHECK(layout.contributions == 97);
   CHECK_FALSE(layout.insecure);
   CHECK(io::filecoin_digest(file) == "657e3d38dbb5cb5e7dd2970e8b03d69b");
@@ -59,32 +57,34 @@ TEST_CASE_METHOD(Scratch, "A file cut anywhere names the place", "[io]") {
   const std::string whole = kParams + std::string(64, 'x') + count(1) + std::string(544, 'y');
   const io::ParamsLayout layout = io::read_params_layout(file(whole));
   for (const io::Section& part :
-       {layout.ic, layout.h, layout.l, layout.a, layout.b_g1, layout.b_g2}) {
+       {layout.ic, layout[io::Query::h], layout[io::Query::l], layout[io::Query::a],
+        layout[io::Query::b_g1], layout[io::Query::b_g2]}) {
     for (const std::uint64_t size : {part.offset - 3, part.offset, part.end() - 1}) {
-      layout_fails(whole.substr(0, size), Kind::truncated,
+      layout_fails(whole.substr(0, size), Code::srs_truncated,
                    "inside section \"" + std::string(part.name) + "\"");
     }
   }
-  layout_fails("", Kind::truncated, "is empty");
-  layout_fails(whole.substr(0, 863), Kind::truncated, "inside the verifying key");
-  layout_fails(kKey, Kind::truncated, "as a .vk file does");
-  layout_fails(whole.substr(0, kParams.size() + 67), Kind::truncated, "ceremony trailer");
-  layout_fails(whole.substr(0, whole.size() - 1), Kind::truncated, "ceremony trailer");
-  layout_fails(kKey + count(0xFFFFFFFF), Kind::truncated, "384.0 GiB expected");
+  layout_fails("", Code::srs_truncated, "is empty");
+  layout_fails(whole.substr(0, 863), Code::srs_truncated, "inside the verifying key");
+  layout_fails(kKey, Code::srs_truncated, "as a .vk file does");
+  layout_fails(whole.substr(0, kParams.size() + 67), Code::srs_truncated, "ceremony trailer");
+  layout_fails(whole.substr(0, whole.size() - 1), Code::srs_truncated, "ceremony trailer");
+  layout_fails(kKey + count(0xFFFFFFFF), Code::srs_truncated, "384.0 GiB expected");
 }
 
 TEST_CASE_METHOD(Scratch, "A failed download or a foreign file is called what it is", "[io]") {
-  layout_fails("<!DOCTYPE html><title>504</title>", Kind::corrupt, "web page");
-  layout_fails("\xEF\xBB\xBF\r\n <html>" + std::string(4000, ' '), Kind::corrupt, "web page");
-  layout_fails(R"({"error": "not found"})", Kind::corrupt, "is text");
-  layout_fails("\x1f\x8b" + kParams, Kind::corrupt, "does not start with");
+  layout_fails("<!DOCTYPE html><title>504</title>", Code::srs_corrupt, "web page");
+  layout_fails("\xEF\xBB\xBF\r\n <html>" + std::string(4000, ' '), Code::srs_corrupt, "web page");
+  layout_fails(R"({"error": "not found"})", Code::srs_corrupt, "is text");
+  layout_fails("\x1f\x8b" + kParams, Code::srs_corrupt, "does not start with");
   for (std::size_t kept = 0; kept + 96 <= kParams.size(); kept += 97) {
-    layout_fails(kParams.substr(0, kept) + std::string(kParams.size() - kept, '\0'), Kind::corrupt,
-                 "zero-filled");
+    layout_fails(kParams.substr(0, kept) + std::string(kParams.size() - kept, '\0'),
+                 Code::srs_corrupt, "zero-filled");
   }
-  layout_fails(kKey + section(6), Kind::corrupt, "power of two");
-  layout_fails(kUpToB + section(3, 192), Kind::corrupt, "but 2 in section \"b_g1\"");
-  layout_fails(kParams + std::string(64, 'x') + count(0) + "more", Kind::corrupt, "no ceremony");
+  layout_fails(kKey + section(6), Code::srs_corrupt, "power of two");
+  layout_fails(kUpToB + section(3, 192), Code::srs_corrupt, "but 2 in section \"b_g1\"");
+  layout_fails(kParams + std::string(64, 'x') + count(0) + "more", Code::srs_corrupt,
+               "no ceremony");
 }
 
 TEST_CASE_METHOD(Scratch, "Only our trailer marks parameters as insecure", "[io]") {
@@ -111,7 +111,7 @@ TEST_CASE_METHOD(Scratch, "The digest is a prefix of BLAKE2b-512, and can be can
     return total == 3'000'000;
   });
   CHECK(seen == 3'000'000);
-  check_fails(Kind::cancelled, "cancelled",
+  check_fails(Code::cancelled, "cancelled",
               [&] { io::filecoin_digest(large, [](auto, auto) { return false; }); });
 }
 
@@ -133,7 +133,7 @@ TEST_CASE_METHOD(Scratch, "A manifest is read as people save it, or refused with
   CHECK(io::read_manifest(file("\xEF\xBB\xBF{\r\n\r\n\"x.vk\": {\"digest\": "
                                "\"657E3D38DBB5CB5E7DD2970E8B03D69B \"}}")) == expected);
   const auto fails = [&](const std::string& text, const std::string& words) {
-    check_fails(Kind::corrupt, words, [&] { io::read_manifest(file(text)); });
+    check_fails(Code::srs_corrupt, words, [&] { io::read_manifest(file(text)); });
   };
   fails(std::string("\xFF\xFE{\0}\0", 6), "not valid JSON in UTF-8");
   fails(std::string("{\0}\0", 4), "not valid JSON in UTF-8");
@@ -151,22 +151,16 @@ TEST_CASE_METHOD(Scratch, "Only a regular file that is open for reading is taken
   write_file(folder / "secret", "bytes");
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
   const auto fails = [](const std::filesystem::path& path, const std::string& words) {
-    check_fails(Kind::unreadable, words, [&] { const File opened(path); });
+    check_fails(Code::io_failed, words, [&] { const File opened(path); });
   };
   fails(folder / "absent", "No such file");
   fails(folder.path(), "a folder");
   fails(folder / "pipe", "not a regular file");
   for (const int flags : {O_WRONLY, O_PATH, O_ACCMODE}) {
     const int fd = open((folder / "secret").c_str(), flags);
-    check_fails(Kind::unreadable, "not open for reading", [&] { const File given(fd, "secret"); });
+    check_fails(Code::io_failed, "not open for reading", [&] { const File given(fd, "secret"); });
     CHECK(close(fd) == 0);
   }
-}
-
-TEST_CASE("Sizes are written with units", "[io]") {
-  CHECK(io::format_bytes(1023) == "1023 bytes");
-  CHECK(io::format_bytes((1 << 20) - 1) == "1.0 MiB");
-  CHECK(io::format_bytes(std::uint64_t{89} << 29) == "44.5 GiB");
 }
 
 }  // namespace

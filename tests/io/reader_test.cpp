@@ -22,8 +22,6 @@ using Catch::Matchers::ContainsSubstring;
 using io::File;
 using io::kReadPieceBytes;
 using io::ReadMethod;
-using Kind = io::FileError::Kind;
-
 constexpr uid_t kNobody = 65534;
 
 /// A file of random bytes on a real disk, as tmpfs would hide misaligned reads, and ranges of it
@@ -198,17 +196,17 @@ TEST_CASE_METHOD(Reading, "A disk fault or a forbidden fall-back is an error", "
   options.faults.alter_result = [](ReadMethod, std::uint64_t offset, long result) {
     return offset == 4096 ? -EIO : result;
   };
-  check_fails(Kind::unreadable, "at offset 4096: Input/output error", [&] { read(); });
+  check_fails(Code::io_failed, "at offset 4096: Input/output error", [&] { read(); });
   force(ReadMethod::pread);
   options.require_io_uring = true;
-  check_fails(Kind::fallback_refused, "io_uring is unavailable", [&] { read(); });
+  check_fails(Code::fallback_refused, "io_uring is unavailable", [&] { read(); });
 }
 
 TEST_CASE_METHOD(Reading, "A file that shrinks while it is open is truncated", "[io]") {
   force(each_method());
   const File file(path);
   std::filesystem::resize_file(path, content.size() - 5000);
-  check_fails(Kind::truncated, "shrank", [&] { read(file); });
+  check_fails(Code::srs_truncated, "shrank", [&] { read(file); });
 }
 
 TEST_CASE_METHOD(Reading, "Progress adds up, and a refusal or an exception stops the read",
@@ -225,7 +223,7 @@ TEST_CASE_METHOD(Reading, "Progress adds up, and a refusal or an exception stops
 
   std::atomic<std::size_t> calls = 0;
   options.progress = [&](auto, auto) { return ++calls == 0; };
-  check_fails(Kind::cancelled, "cancelled", [&] { read(); });
+  check_fails(Code::cancelled, "cancelled", [&] { read(); });
   CHECK(calls <= options.threads);
 
   const auto refuse = [](const io::Piece&) { throw std::domain_error("off the curve"); };

@@ -28,5 +28,5 @@ check "which are those of its header" \
   diff <(cut -d@ -f1 exported) <(grep -oE '\<sealant_[a-z_]+\(' "$header" | tr -d '(' | LC_ALL=C sort -u)
 
 codes() { sed -nE 's/^  (SEALANT_)?([A-Za-z_]+) = ([1-9][0-9]*).*/\L\2 \3/p' "$1" | grep -vE '^(priority|kind)_'; }
-check "the error codes keep their numbers" diff <(codes "$ROOT/ipc/error.h") "$vectors/codes.txt"
+check "the error codes keep their numbers" diff <(codes "$ROOT/io/base/error.h") "$vectors/codes.txt"
 check "in the C header too" diff <(codes "$header") "$vectors/codes.txt"

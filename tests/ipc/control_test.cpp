@@ -9,11 +9,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "io/base/json.h"
+#include "io/base/text.h"
 #include "ipc/control/channel.h"
-#include "ipc/json.h"
 #include "ipc/runtime_dir.h"
 #include "ipc/segment.h"
-#include "ipc/text.h"
 #include "tests/ipc/support.h"
 #include "tests/support/files.h"
 

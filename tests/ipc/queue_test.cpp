@@ -5,12 +5,12 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 
+#include "io/base/system.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/queue/layout.h"
 #include "ipc/queue/reader.h"
 #include "ipc/queue/writer.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/system.h"
 #include "tests/ipc/support.h"
 #include "tests/support/files.h"
 
@@ -43,7 +43,7 @@ TEST_CASE("The lock, the heartbeat and the marker give the four states") {
   CHECK(std::distance(std::filesystem::directory_iterator(dir.path()), {}) == 1);
 
   const std::uint64_t long_ago = 1;
-  REQUIRE(pwrite(ipc::open_file(path, O_WRONLY).get(), &long_ago, 8,
+  REQUIRE(pwrite(open_file(path, O_WRONLY).get(), &long_ago, 8,
                  offsetof(Header, heartbeat_at_ns)) == 8);
   CHECK(read(path).state == State::hung);
   CHECK(ipc::heartbeat_age_ns(dir.path()) > kHungAfterNs);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "ipc/witness/writer.h"
 
 namespace sealant::test {

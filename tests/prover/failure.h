@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <string>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::test {
 

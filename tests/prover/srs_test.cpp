@@ -13,8 +13,8 @@
 #include <set>
 
 #include "failure.h"
+#include "io/base/system.h"
 #include "io/params_layout.h"
-#include "ipc/system.h"
 #include "prover/field.h"
 #include "prover/groth16.h"
 #include "prover/group.h"
@@ -59,7 +59,7 @@ struct ParamsFile {
   std::unique_ptr<Platform> platform = make_cpu_platform();
   setup::Circuit circuit = mixed_circuit(100);
   TempDir folder;
-  ipc::Fd fd = ipc::open_file(folder / "p.params", O_RDWR | O_CREAT, 0600);
+  Fd fd = open_file(folder / "p.params", O_RDWR | O_CREAT, 0600);
 };
 
 /// Touches no memory, and records what it is asked to pin and to decode.
@@ -69,6 +69,8 @@ class RecordingPlatform final : public Platform {
   [[nodiscard]] std::vector<Device> devices() const override { return {}; }
   std::unique_ptr<Backend> open(const BackendOptions&) override { return nullptr; }
   void multiply_generator(Group, std::span<const Fr>, std::span<std::byte>) override {}
+  void multiply_points(std::span<G1Affine>, std::span<const Fr>) override {}
+  void run_butterflies(const Butterflies&, std::span<const Fr>) override {}
 
   Pin pin(std::span<std::byte> memory) override {
     pinned.push_back(memory);
@@ -121,7 +123,7 @@ TEST_CASE_METHOD(ParamsFile, "A written SRS loads as the one that is made in mem
   CHECK_FALSE(same_points(*made, *setup::make_srs(circuit, *platform, {.seed = 1})));
 
   // tmpfs is written through a mapping.
-  fd = ipc::Fd(memfd_create("params", 0));
+  fd = Fd(memfd_create("params", 0));
   setup::write_params(circuit, *platform, fd.get(), "p");
   CHECK(same_points(*made, *load()));
 }
@@ -134,7 +136,7 @@ TEST_CASE_METHOD(ParamsFile, "A file of scalars gives their multiples of the gen
     write_file(
         folder / "s",
         std::string(bytes_of<setup::ScalarFileHeader>({&header, 1})).append(bytes_of<Fr>(scalars)));
-    const setup::ScalarFile file(ipc::open_file(folder / "s", O_RDONLY).get(), "s");
+    const setup::ScalarFile file(open_file(folder / "s", O_RDONLY).get(), "s");
     setup::write_params(file, *platform, fd.get(), "p");
   };
   convert();
@@ -175,7 +177,7 @@ TEST_CASE("A circuit of several batches is set up and proved") {
   // More tiles and rows than one thread takes in one batch, with few bases in A and B to keep it
   // quick.
   const auto circuit = setup::synthetic_circuit({"", 131'200, 2, 131'150, 131'000, 900, 0.001});
-  const ipc::Fd fd(memfd_create("params", 0));
+  const Fd fd(memfd_create("params", 0));
   tbb::task_arena(1).execute([&] { setup::write_params(circuit, *platform, fd.get(), "p"); });
   const auto srs = load_srs(fd.get(), "p", *platform);
   const setup::Assignment assignment = circuit.assignment(1);
@@ -193,7 +195,8 @@ TEST_CASE_METHOD(ParamsFile, "A damaged SRS is refused, with the place") {
   };
   SECTION("a flipped bit") {
     const io::Section section =
-        GENERATE_COPY(layout.ic, layout.h, layout.l, layout.a, layout.b_g1, layout.b_g2);
+        GENERATE_COPY(layout.ic, layout[io::Query::h], layout[io::Query::l], layout[io::Query::a],
+                      layout[io::Query::b_g1], layout[io::Query::b_g2]);
     const std::uint64_t offset = section.end() - section.point_bytes;
     const char byte = static_cast<char>(read_file(folder / "p.params")[offset + 70] ^ 1);
     overwrite(offset + 70, {&byte, 1});
@@ -201,7 +204,7 @@ TEST_CASE_METHOD(ParamsFile, "A damaged SRS is refused, with the place") {
                   std::string(section.name) + "\", at byte " + std::to_string(offset));
   }
   SECTION("a run of zeros") {
-    overwrite(layout.l.offset + 96 * 7, std::string(4096, '\0'));
+    overwrite(layout[io::Query::l].offset + 96 * 7, std::string(4096, '\0'));
     check_corrupt("is zero-filled");
   }
   SECTION("an identity delta") {
@@ -216,7 +219,7 @@ TEST_CASE_METHOD(ParamsFile, "A damaged SRS is refused, with the place") {
     check_corrupt("beta_g1 is outside the subgroup");
   }
   SECTION("cut short") {
-    REQUIRE(ftruncate(fd.get(), layout.a.offset + 100) == 0);
+    REQUIRE(ftruncate(fd.get(), layout[io::Query::a].offset + 100) == 0);
     CHECK_FAILS(load(), srs_truncated, "inside section \"a\"");
     CHECK_FAILS(read_srs_sizes(fd.get(), "p"), srs_truncated, "inside section \"a\"");
     CHECK(load_verifying_key(fd.get(), "p").ic.size() == 2);

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "failure.h"
-#include "ipc/system.h"
-#include "ipc/text.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
 #include "prover/field.h"
 #include "prover/formats.h"
 #include "prover/groth16.h"
@@ -64,7 +64,7 @@ TEST_CASE("The public proofs give their stated results") {
   std::map<bool, int> seen;
   for (const ProofVector& vector : proof_vectors()) {
     INFO(vector.name);
-    const VerifyingKey vk = load_verifying_key(ipc::open_file(vector.vk, O_RDONLY).get(), "key");
+    const VerifyingKey vk = load_verifying_key(open_file(vector.vk, O_RDONLY).get(), "key");
     std::vector<Fr> inputs(vector.inputs_hex.size());
     std::ranges::transform(vector.inputs_hex, inputs.begin(), scalar_from_hex);
     const ProofBytes bytes = parse_proof(vector.proof_hex, "proof");

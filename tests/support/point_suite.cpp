@@ -5,7 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cstring>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/parallel.h"
@@ -201,7 +201,7 @@ void check_encoding_vectors(Platform& platform) {
   }
   SECTION("the Sapling parameters") {
     const auto path = data_file("zcash/sapling-output.params");
-    const auto srs = load_srs(ipc::open_file(path, O_RDONLY).get(), "sapling", platform);
+    const auto srs = load_srs(open_file(path, O_RDONLY).get(), "sapling", platform);
     CHECK(srs->sizes == SrsSizes{.ic = 6, .h = 8191, .l = 7821, .a = 6298, .b = 4850});
     CHECK_FALSE(srs->insecure);
 

@@ -24,16 +24,16 @@ std::optional<queue::Report> try_read_queue(const std::string& runtime_dir) {
 }
 
 AgentWatch::AgentWatch(const Globals& globals)
-    : runtime_dir_(ipc::find_runtime_dir(globals.runtime_dir)), read_at_ns_(ipc::monotonic_ns()) {
+    : runtime_dir_(ipc::find_runtime_dir(globals.runtime_dir)), read_at_ns_(monotonic_ns()) {
   defer_interrupts();
 }
 
 const queue::Snapshot* AgentWatch::poll() {
   constexpr std::uint64_t kPeriodNs = 250'000'000;
   throw_if_interrupted();
-  if (ipc::monotonic_ns() - read_at_ns_ < kPeriodNs) return nullptr;
+  if (monotonic_ns() - read_at_ns_ < kPeriodNs) return nullptr;
   std::optional<queue::Report> report = try_read_queue(runtime_dir_);
-  read_at_ns_ = ipc::monotonic_ns();
+  read_at_ns_ = monotonic_ns();
   if (!report) return nullptr;
   report_ = std::move(*report);
   if (report_.state == queue::State::hung) {

@@ -4,7 +4,8 @@
 #include <memory>
 
 #include "cuda/benchmark.h"
-#include "ipc/units.h"
+#include "io/base/units.h"
+#include "io/base/version/version.h"
 #include "prover/setup/skewed.h"
 #include "prover/setup/synthetic.h"
 #include "tools/cli/bench_compare.h"
@@ -12,7 +13,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/platform.h"
-#include "tools/version/version.h"
 
 namespace sealant::cli {
 namespace {

@@ -4,15 +4,15 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "ipc/error.h"
-#include "ipc/system.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
 
 namespace sealant::cli {
 
 Timings read_timings(const std::string& path) {
   std::ifstream file(path);
-  if (!file) throw ipc::system_error("Cannot read " + printable(path));
+  if (!file) throw system_error("Cannot read " + printable(path));
   const auto refusal = [&path](const std::string& cause) {
     return Error(Code::malformed_input,
                  printable(path) + " " + cause + ". Write one with `sealant bench --json > FILE`.");

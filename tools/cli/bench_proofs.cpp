@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "prover/field.h"
 #include "prover/groth16.h"
 #include "prover/parallel.h"
@@ -17,7 +17,7 @@ using prover::Partition;
 constexpr std::size_t kExtentBytes = std::size_t{64} << 20;
 
 double seconds_since(std::uint64_t start_ns) {
-  return static_cast<double>(ipc::monotonic_ns() - start_ns) / 1e9;
+  return static_cast<double>(monotonic_ns() - start_ns) / 1e9;
 }
 
 class TimingFeed : public prover::Feed {
@@ -48,12 +48,12 @@ class TimingFeed : public prover::Feed {
  private:
   void close_phase() {
     phases[phase_] += seconds_since(since_ns_);
-    since_ns_ = ipc::monotonic_ns();
+    since_ns_ = monotonic_ns();
   }
 
   std::span<const Partition> waiting_;
   const char* phase_ = "upload";
-  std::uint64_t since_ns_ = ipc::monotonic_ns();
+  std::uint64_t since_ns_ = monotonic_ns();
 };
 
 }  // namespace
@@ -86,14 +86,14 @@ ProofTiming ProofBench::run(std::span<const Partition> partitions, std::uint64_t
   ProofTiming timing;
   const auto backend = platform_.open({platform_.devices().front().id, budget_bytes});
   if (!yielding) cuda::stop_yielding(*backend);
-  std::uint64_t start_ns = ipc::monotonic_ns();
+  std::uint64_t start_ns = monotonic_ns();
   backend->prepare(*srs_);
   timing.prepare_seconds = seconds_since(start_ns);
   timing.memory = backend->memory();
   TimingFeed warm_up(partitions.first(1));
   backend->prove(*srs_, warm_up);
 
-  start_ns = ipc::monotonic_ns();
+  start_ns = monotonic_ns();
   TimingFeed feed(partitions);
   timing.profile = cuda::profile_kernels(*backend, [&] { backend->prove(*srs_, feed); });
   timing.seconds = seconds_since(start_ns);

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "ipc/system.h"
-#include "ipc/text.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
 #include "tools/cli/interrupt.h"
 
 namespace sealant::cli {
@@ -38,7 +38,7 @@ Child::Child(const std::vector<std::string>& command, int stdout_fd, int stderr_
   std::fflush(stdout);
   const pid_t parent = ::getpid();
   pid_ = ::fork();
-  if (pid_ < 0) throw ipc::system_error("Cannot start " + printable(command[0]));
+  if (pid_ < 0) throw system_error("Cannot start " + printable(command[0]));
   if (pid_ > 0) return;
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (stdout_fd >= 0) ::dup2(stdout_fd, STDOUT_FILENO);

@@ -12,6 +12,7 @@ Command demo_command();
 Command prove_command();
 Command verify_command();
 Command params_command();
+Command params_prepare_command();
 Command gen_command();
 Command status_command();
 Command queue_command();

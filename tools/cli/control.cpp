@@ -1,4 +1,5 @@
-// `sealant preload`, `evict`, `cancel` and `drain`: one request to the agent each.
+// `sealant preload`, `evict`, `params prepare`, `cancel` and `drain`: one request to the agent
+// each.
 #include <algorithm>
 #include <cstdio>
 #include <memory>
@@ -30,6 +31,7 @@ Exit done(const Globals& globals, const Json& json, const std::string& line) {
 struct SrsArguments {
   std::string params;
   bool no_wait = false;
+  bool stop = false;
 
   Option option() {
     return {
@@ -61,6 +63,31 @@ Exit evict(const SrsArguments& args, const Globals& globals) {
   request(globals, ipc::Evict{srs.ref}, srs.descriptors());
   return done(globals, Json::object({{"srs", srs.ref.name}, {"state", "evicted"}}),
               short_srs_name(srs.ref.name, 255) + " leaves memory as soon as no job uses it.");
+}
+
+Exit prepare(const SrsArguments& args, const Globals& globals) {
+  const ipc::NamedSrs srs = ipc::name_srs(srs_argument(args.params));
+  try {
+    Progress progress("Preparing", Progress::Unit::items);
+    request(globals, ipc::Prepare{srs.ref, !args.no_wait, args.stop}, srs.descriptors(),
+            [&](const queue::Snapshot& now) {
+              if (!now.preparation) return;
+              const std::string& obstacle = now.preparation->waits_for;
+              progress.update(now.preparation->thousandths_done, 1000,
+                              obstacle.empty() ? "" : "waits for " + obstacle);
+            });
+  } catch (const Error&) {
+    if (interrupted() && !args.stop) {
+      std::fputs("The agent goes on preparing: the same command with --stop ends that.\n", stderr);
+    }
+    throw;
+  }
+  const std::string state = args.stop ? "stopped" : args.no_wait ? "preparing" : "prepared";
+  const std::string name = short_srs_name(srs.ref.name, 255);
+  return done(globals, Json::object({{"srs", srs.ref.name}, {"state", state}}),
+              args.stop
+                  ? "Preparing " + name + " is stopped. Without --stop, it goes on from there."
+                  : name + (args.no_wait ? " is being prepared." : " is prepared."));
 }
 
 Exit drain(const ipc::Drain& message, const Globals& globals) {
@@ -107,6 +134,22 @@ Command evict_command() {
           .options = {args->option()},
           .examples = {"sealant evict porep-32g"},
           .run = [args](const Globals& globals) { return evict(*args, globals); }};
+}
+
+Command params_prepare_command() {
+  auto args = std::make_shared<SrsArguments>();
+  return {.name = "prepare",
+          .summary = "Have the agent transform a parameter file once, for faster proofs",
+          .description =
+              "The result goes to the agent's cache_dir, and is used from then on. Proofs go on "
+              "meanwhile, and "
+              "the work pauses for PoSts. After a stop or a restart of the agent, the same command "
+              "resumes it.",
+          .options = {args->option(),
+                      {"--no-wait", "", "Return once the work has started", &args->no_wait},
+                      {"--stop", "", "Stop the work, and keep what is done", &args->stop}},
+          .examples = {"sudo sealant params prepare porep-32g"},
+          .run = [args](const Globals& globals) { return prepare(*args, globals); }};
 }
 
 Command cancel_command() {

@@ -33,7 +33,7 @@ class Workplace {
  public:
   Workplace() : path_(fs::absolute(fs::temp_directory_path()) / "sealant-demo-XXXXXX") {
     if (::mkdtemp(path_.data()) == nullptr || ::chdir(path_.c_str()) != 0) {
-      throw ipc::system_error("Cannot make " + printable(path_));
+      throw system_error("Cannot make " + printable(path_));
     }
   }
   Workplace(const Workplace&) = delete;
@@ -58,7 +58,7 @@ std::string contents(const std::string& path) {
 class Demo {
  public:
   Demo(const Arguments& args, bool quiet)
-      : args_(args), quiet_(quiet), null_(ipc::open_file("/dev/null", O_WRONLY)) {}
+      : args_(args), quiet_(quiet), null_(open_file("/dev/null", O_WRONLY)) {}
 
   /// Returns the proofs, compressed.
   std::vector<std::string> run() {
@@ -102,7 +102,7 @@ class Demo {
  private:
   void start_agent(std::uint64_t pool_mib) {
     heading("2. Start an agent");
-    const ipc::Fd log = ipc::open_file("agent.log", O_WRONLY | O_CREAT, 0600);
+    const Fd log = open_file("agent.log", O_WRONLY | O_CREAT, 0600);
     agent_ = std::make_unique<Child>(
         announce({"sealantd", "--runtime-dir", ".", "--backend", args_.backend, "--pool-size",
                   std::to_string(pool_mib) + "MiB"}),
@@ -166,7 +166,7 @@ class Demo {
 
   const Arguments& args_;
   bool quiet_;
-  ipc::Fd null_;
+  Fd null_;
   std::unique_ptr<Child> agent_;
 };
 

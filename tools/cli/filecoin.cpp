@@ -6,6 +6,7 @@
 #include <format>
 #include <memory>
 
+#include "io/base/version/version.h"
 #include "prover/filecoin/plan.h"
 #include "prover/filecoin/testing/fabricate.h"
 #include "prover/filecoin/testing/test_parameters.h"
@@ -17,7 +18,6 @@
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output.h"
 #include "tools/cli/platform.h"
-#include "tools/version/version.h"
 
 namespace sealant::cli {
 namespace {
@@ -29,6 +29,7 @@ struct Arguments {
   std::string kind;
   std::string sector_size = "2KiB";
   std::string out;
+  std::string prepared;
   std::string variant = "interactive";
   filecoin::Fabrication fabrication;
   std::string backend = "auto";
@@ -63,8 +64,12 @@ void gen_params(const Arguments& args, FilecoinReport& report) {
     bar.update(done, total);
     return !interrupted();
   };
-  report.add("params",
-             filecoin::write_test_parameters(circuit, *platform, args.out, progress).string());
+  const auto path = filecoin::write_test_parameters(circuit, *platform, args.out, progress);
+  report.add("params", path.string());
+  if (args.prepared.empty()) return;
+  report.add(
+      "prepared",
+      filecoin::write_test_prepared(circuit, path, *platform, args.prepared, progress).string());
 }
 
 void outline(const Arguments& args, FilecoinReport& report) {
@@ -118,10 +123,13 @@ Command filecoin_command() {
   const Command params = {
       .name = "gen-params",
       .summary = "Write insecure test parameters, under the names of the real ones",
-      .description = "It replaces no file, and refuses Filecoin's default folder.",
+      .description = "It replaces no parameter file, and refuses Filecoin's default folder.",
       .options = {kind_option(&args->kind),
                   args->size_option(),
                   {"-o,--out", "DIR", "A folder for test parameters only", &args->out, kRequired},
+                  {"--prepared", "DIR",
+                   "Also write their prepared file there, quickly, from their secrets",
+                   &args->prepared},
                   {"--backend",
                    "NAME",
                    "What computes the points",

@@ -3,8 +3,8 @@
 #include <charconv>
 #include <format>
 
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "prover/filecoin/generator.h"
 #include "tools/cli/help.h"
 
@@ -14,10 +14,7 @@ namespace {
 using filecoin::Kind;
 
 std::uint64_t parse_number(std::string_view flag, std::string_view text, std::string_view example) {
-  std::string_view digits = trimmed(text);
-  if (flag == "--miner" && (digits.starts_with("f0") || digits.starts_with("t0"))) {
-    digits.remove_prefix(2);
-  }
+  const std::string_view digits = trimmed(text);
   std::uint64_t number = 0;
   const char* end = std::to_address(digits.end());
   if (std::from_chars(std::to_address(digits.begin()), end, number) == std::from_chars_result{end})
@@ -103,8 +100,11 @@ filecoin::VanillaInput FilecoinInput::read() const {
     throw naming_files({error.code(), std::format("{}{}", error.what(), other_form)});
   }
   filecoin::Statement& statement = input.statement;
-  if (!miner_.empty())
-    statement.prover_id = filecoin::prover_id_of(parse_number("--miner", miner_, "f01000"));
+  if (!miner_.empty()) {
+    const auto miner = filecoin::parse_miner(trimmed(miner_));
+    statement.prover_id =
+        filecoin::prover_id_of(miner ? *miner : parse_number("--miner", miner_, "f01000"));
+  }
   if (!sector_.empty()) statement.sector = parse_number("--sector", sector_, "7");
   statement.first_partition = first_partition_;
   filecoin::checked_type(statement);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/facts.h"
 #include "prover/filecoin/vanilla/file.h"
 #include "tools/cli/command.h"

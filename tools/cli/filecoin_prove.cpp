@@ -17,6 +17,7 @@
 #include "tools/cli/filecoin_input.h"
 #include "tools/cli/filecoin_report.h"
 #include "tools/cli/output.h"
+#include "tools/cli/params_name.h"
 #include "tools/cli/repetition.h"
 
 namespace sealant::cli {
@@ -70,11 +71,11 @@ void add_census(const filecoin::Circuit& circuit, const witness::View& view,
 /// The first partition is written once before the clock starts, so that its memory has its pages,
 /// as an agent's pool has.
 void synthesize_only(const Arguments& args, FilecoinReport& report) {
-  std::uint64_t start_ns = ipc::monotonic_ns();
+  std::uint64_t start_ns = monotonic_ns();
   const Generator generator = read_here(args.input);
   const filecoin::Circuit& circuit = generator.type().circuit;
   report.add("partitions", generator.partitions());
-  report.add_time("read and check", ipc::monotonic_ns() - start_ns);
+  report.add_time("read and check", monotonic_ns() - start_ns);
 
   const std::uint32_t count = args.repetition.count;
   std::vector<std::unique_ptr<filecoin::PrivateWitness>> memories;
@@ -84,7 +85,7 @@ void synthesize_only(const Arguments& args, FilecoinReport& report) {
     if (memories.size() == 1) add_census(circuit, view, report);
   }
 
-  start_ns = ipc::monotonic_ns();
+  start_ns = monotonic_ns();
   const std::uint64_t cpu_start_ns = cpu_ns();
   const auto run_share = [&](std::size_t share) {
     for (std::size_t job = share; job < count; job += memories.size()) {
@@ -96,20 +97,16 @@ void synthesize_only(const Arguments& args, FilecoinReport& report) {
   for (std::size_t i = 0; i < threads.size(); ++i)
     threads[i] = std::async(std::launch::async, run_share, i);
   for (std::future<void>& thread : threads) thread.get();
-  report.add_totals(count, ipc::monotonic_ns() - start_ns);
+  report.add_totals(count, monotonic_ns() - start_ns);
   report.add_time("cpu for a partition",
                   (cpu_ns() - cpu_start_ns) / count / generator.partitions());
 }
 
-/// The file in the given folder, or else in Filecoin's. Where that has none, the agent looks in its
-/// own.
+/// Where no folder is given and the usual one lacks the file, the agent looks in its own.
 std::string params_for(const filecoin::Circuit& circuit, const std::string& given_folder) {
   namespace fs = std::filesystem;
-  if (!given_folder.empty()) return fs::absolute(fs::path(given_folder) / circuit.file_name());
-  const char* folder = std::getenv(ipc::kFilecoinParamsVariable);
-  const fs::path path = fs::absolute(
-      fs::path(folder != nullptr ? folder : ipc::kFilecoinParamsDir) / circuit.file_name());
-  return ::access(path.c_str(), R_OK) == 0 ? path.string() : "";
+  const fs::path path = fs::absolute(fs::path(params_folder(given_folder)) / circuit.file_name());
+  return !given_folder.empty() || ::access(path.c_str(), R_OK) == 0 ? path.string() : "";
 }
 
 void add_phases(const Run& run, std::uint64_t reading_ns, FilecoinReport& report) {
@@ -131,7 +128,7 @@ void add_phases(const Run& run, std::uint64_t reading_ns, FilecoinReport& report
 /// Returns the first job's proofs.
 std::string prove_through_agent(const Arguments& args, const Globals& globals,
                                 FilecoinReport& report) {
-  const std::uint64_t start_ns = ipc::monotonic_ns();
+  const std::uint64_t start_ns = monotonic_ns();
   ipc::VanillaJob job{
       .deadline_ms =
           (parse_duration("--deadline", args.deadline) + kMillisecond - 1) / kMillisecond,
@@ -142,10 +139,10 @@ std::string prove_through_agent(const Arguments& args, const Globals& globals,
     const std::string_view bytes(reinterpret_cast<const char*>(input.proofs.data()),
                                  input.proofs.size());
     job.statement = input.statement;
-    job.proofs = std::make_shared<const ipc::Fd>(ipc::make_sealed_file({&bytes, 1}));
+    job.proofs = std::make_shared<const Fd>(ipc::make_sealed_file({&bytes, 1}));
   }
   job.srs = params_for(filecoin::checked_type(job.statement).circuit, args.params_dir);
-  const std::uint64_t reading_ns = ipc::monotonic_ns() - start_ns;
+  const std::uint64_t reading_ns = monotonic_ns() - start_ns;
 
   const auto prove_once = [&](ipc::Client& client, ipc::Client::Observer observer) {
     try {

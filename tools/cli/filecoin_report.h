@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ipc/json.h"
+#include "io/base/json.h"
 #include "prover/filecoin/facts.h"
 #include "tools/cli/command.h"
 

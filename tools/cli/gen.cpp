@@ -7,10 +7,9 @@
 #include <format>
 #include <memory>
 
+#include "io/base/system.h"
 #include "io/params_layout.h"
-#include "ipc/system.h"
 #include "ipc/witness/file.h"
-#include "prover/file_errors.h"
 #include "prover/formats.h"
 #include "prover/setup/output_file.h"
 #include "prover/setup/scalar_file.h"
@@ -74,7 +73,7 @@ void refuse_to_lose(const std::string& path) {
   if (!fs::exists(path, unknown)) return;
   try {
     if (io::read_params_layout(io::File(fs::path(path))).insecure) return;
-  } catch (const io::FileError&) {
+  } catch (const Error&) {
     // Refused below, like any other file that is not ours.
   }
   throw Error(Code::bad_argument,
@@ -119,7 +118,7 @@ class Generation {
           Code::bad_argument,
           "--scalars fixes the circuit and makes no witness. Give it only --out and --backend.");
     }
-    const setup::ScalarFile scalars(ipc::open_file(args_.scalars, O_RDONLY | O_NONBLOCK).get(),
+    const setup::ScalarFile scalars(open_file(args_.scalars, O_RDONLY | O_NONBLOCK).get(),
                                     printable(args_.scalars));
     start(fs::path(args_.scalars).stem().string(), scalars.sizes());
     write_params(scalars);
@@ -129,7 +128,7 @@ class Generation {
     std::error_code error;
     fs::create_directories(args_.out, error);
     if (error) {
-      throw ipc::system_error("Cannot make the folder " + printable(args_.out), error.value());
+      throw system_error("Cannot make the folder " + printable(args_.out), error.value());
     }
     defer_interrupts();
     stem_ = (fs::path(args_.out) / name).string();
@@ -147,7 +146,7 @@ class Generation {
 
   void say_written(const std::string& path, std::uint64_t since_ns, std::string_view note) const {
     say(std::format("  {}  {} in {}{}", printable(path), format_bytes(fs::file_size(path)),
-                    format_duration(ipc::monotonic_ns() - since_ns), note));
+                    format_duration(monotonic_ns() - since_ns), note));
   }
 
   template <class Source>
@@ -156,7 +155,7 @@ class Generation {
     const std::string vk_path = stem_ + ".vk";
     refuse_to_lose(path);
     const auto platform = choose_platform(args_.backend);
-    const std::uint64_t start_ns = ipc::monotonic_ns();
+    const std::uint64_t start_ns = monotonic_ns();
     const setup::NewFile params(path);
     {
       Progress bar("Making the SRS");
@@ -167,17 +166,15 @@ class Generation {
       setup::write_params(source, *platform, params.fd(), printable(path), {.progress = progress});
     }
     params.finish();
-    setup::write_small_file(vk_path, prover::with_srs_errors([&] {
-                              const io::File file(params.fd(), printable(path));
-                              std::vector<std::byte> key(io::read_key_layout(file).end());
-                              file.read(0, key);
-                              return key;
-                            }));
+    const io::File file(params.fd(), printable(path));
+    std::vector<std::byte> key(io::read_key_layout(file).end());
+    file.read(0, key);
+    setup::write_small_file(vk_path, key);
     say_written(path, start_ns,
                 std::format(" ({}), and its .vk. {}", platform->name(),
                             styled("INSECURE: anyone can forge proofs for it.", Style::warning)));
     json_.set("params", path).set("vk", vk_path).set("backend", platform->name());
-    json_.set("params_ns", ipc::monotonic_ns() - start_ns);
+    json_.set("params_ns", monotonic_ns() - start_ns);
   }
 
   Json write_witness(const setup::Circuit& circuit, std::uint32_t index) const {
@@ -185,7 +182,7 @@ class Generation {
     const std::uint64_t seed = args_.first_seed + index;
     const std::string path = std::format("{}-{}.witness", stem_, seed);
     const std::string inputs_path = std::format("{}-{}.inputs", stem_, seed);
-    const std::uint64_t start_ns = ipc::monotonic_ns();
+    const std::uint64_t start_ns = monotonic_ns();
     witness::FileWriter writer(path, circuit.shape());
     {
       Progress bar(std::format("Making witness {} of {}", index + 1, args_.witnesses),
@@ -204,7 +201,7 @@ class Generation {
                          {"witness", path},
                          {"inputs", inputs_path},
                          {"bytes", bytes},
-                         {"witness_ns", ipc::monotonic_ns() - start_ns}});
+                         {"witness_ns", monotonic_ns() - start_ns}});
   }
 
   const Arguments& args_;

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <new>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/output.h"
@@ -24,7 +24,7 @@ Exit run(const std::vector<std::string>& arguments) {
     const Command* command = parse(root, arguments, globals);
     const Exit exit = command != nullptr ? command->run(globals) : Exit::yes;
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw ipc::system_error("Cannot write to standard output");
+      throw system_error("Cannot write to standard output");
     }
     return exit;
   } catch (const Error& error) {

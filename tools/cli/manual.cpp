@@ -1,10 +1,10 @@
 // `sealant manual`: the man page and the Markdown reference, from the commands' declarations.
 #include <memory>
 
+#include "io/base/version/version.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/help.h"
 #include "tools/cli/output.h"
-#include "tools/version/version.h"
 
 namespace sealant::cli {
 namespace {

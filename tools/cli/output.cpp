@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 namespace sealant::cli {
 namespace {
@@ -67,7 +67,7 @@ void save(const std::string& path, std::string_view bytes) {
   const bool written =
       file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
   if (file == nullptr || std::fclose(file) != 0 || !written) {
-    throw ipc::system_error("Cannot write " + printable(path));
+    throw system_error("Cannot write " + printable(path));
   }
 }
 
@@ -149,7 +149,7 @@ void Progress::update(std::uint64_t done, std::uint64_t total, std::string_view 
   constexpr std::uint64_t kFrameNs = 100'000'000;
   constexpr std::size_t kCells = 20;
   const std::scoped_lock lock(mutex_);
-  const std::uint64_t now_ns = ipc::monotonic_ns();
+  const std::uint64_t now_ns = monotonic_ns();
   if (now_ns - drawn_at_ns_ < kFrameNs && note == note_) return;
   drawn_at_ns_ = now_ns;
   note_ = note;

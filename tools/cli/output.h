@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "ipc/error.h"
-#include "ipc/json.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/json.h"
+#include "io/base/text.h"
 #include "tools/cli/command.h"
 
 namespace sealant::cli {

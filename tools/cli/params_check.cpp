@@ -11,13 +11,12 @@
 #include <memory>
 #include <optional>
 
+#include "io/base/system.h"
 #include "io/digest.h"
 #include "io/params_layout.h"
-#include "ipc/system.h"
-#include "prover/file_errors.h"
 #include "prover/filecoin/facts.h"
 #include "prover/srs.h"
-#include "tools/cli/command.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/params_name.h"
 
@@ -39,7 +38,7 @@ struct Report {
 };
 
 io::File open(const std::string& path) {
-  const ipc::Fd fd = ipc::open_file(path, O_RDONLY | O_NONBLOCK);
+  const Fd fd = open_file(path, O_RDONLY | O_NONBLOCK);
   return {fd.get(), printable(path)};
 }
 
@@ -125,11 +124,10 @@ void print_report_json(const Arguments& args, const io::File& file, const Report
                             {"listed_as", report.listed_as.empty() ? Json() : report.listed_as},
                             {"circuit", report.circuit ? Json(report.circuit->name()) : Json()}});
   if (const auto& layout = report.layout) {
-    for (const io::Section& section :
-         {layout->h, layout->l, layout->a, layout->b_g1, layout->b_g2}) {
+    for (const io::Section& section : layout->queries.values) {
       points.set(section.name, section.count);
     }
-    json.set("log_domain", std::bit_width(layout->h.count))
+    json.set("log_domain", std::bit_width(layout->queries[io::Query::h].count))
         .set("insecure", layout->insecure)
         .set("contributions", layout->contributions ? Json(*layout->contributions) : Json());
   }
@@ -142,10 +140,12 @@ void print_report(const io::File& file, const Report& report) {
   table.add({"size", format_bytes(file.size())});
   table.add({"inputs", std::format("{}, and the leading one", report.ic - 1)});
   if (const auto& layout = report.layout) {
-    table.add({"domain", std::format("2^{}", std::bit_width(layout->h.count))});
-    table.add({"points",
-               std::format("ic {}, h {}, l {}, a {}, b {}, all on their curves", report.ic,
-                           layout->h.count, layout->l.count, layout->a.count, layout->b_g1.count)});
+    table.add({"domain", std::format("2^{}", std::bit_width(layout->queries[io::Query::h].count))});
+    table.add(
+        {"points",
+         std::format("ic {}, h {}, l {}, a {}, b {}, all on their curves", report.ic,
+                     layout->queries[io::Query::h].count, layout->queries[io::Query::l].count,
+                     layout->queries[io::Query::a].count, layout->queries[io::Query::b_g1].count)});
     if (layout->insecure) {
       table.add(
           {"origin", styled("INSECURE: a test set-up, whose secrets are known", Style::warning)});
@@ -166,13 +166,13 @@ Exit check(Arguments args, const Globals& globals) {
     args.file = locate_params(args.file, args.params_dir, Need::parameters);
     file.emplace(open(args.file));
     if (!args.manifest.empty()) manifest = io::read_manifest(open(args.manifest));
-  } catch (const std::runtime_error& error) {
-    const auto* coded = dynamic_cast<const Error*>(&error);
-    print_error(coded != nullptr ? *coded : Error(Code::malformed_input, error.what()), globals);
+  } catch (const Error& error) {
+    const bool unreadable = error.code() == Code::io_failed || error.code() == Code::srs_corrupt;
+    print_error(unreadable ? Error(Code::malformed_input, error.what()) : error, globals);
     return Exit::unusable;
   }
 
-  Report report = prover::with_srs_errors([&] { return inspect(*file, args.file); });
+  Report report = inspect(*file, args.file);
   if (manifest) {
     report.listed_as = find_in(*manifest, args, report);
   } else {
@@ -207,7 +207,9 @@ Command check_command() {
 }  // namespace
 
 Command params_command() {
-  return {.name = "params", .summary = "Check parameter files", .subcommands = {check_command()}};
+  return {.name = "params",
+          .summary = "Check and prepare parameter files",
+          .subcommands = {check_command(), params_prepare_command()}};
 }
 
 }  // namespace sealant::cli

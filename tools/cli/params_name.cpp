@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <format>
 
+#include "io/base/error.h"
+#include "io/base/text.h"
 #include "ipc/defaults.h"
-#include "ipc/error.h"
-#include "ipc/text.h"
 #include "prover/filecoin/facts.h"
 
 namespace sealant::cli {

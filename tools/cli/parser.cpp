@@ -7,9 +7,9 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "io/base/version/version.h"
 #include "tools/cli/help.h"
 #include "tools/cli/output.h"
-#include "tools/version/version.h"
 
 namespace sealant::cli {
 namespace {

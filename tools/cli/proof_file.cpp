@@ -6,7 +6,7 @@
 #include <optional>
 #include <sstream>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 #include "prover/formats.h"
 
 namespace sealant::cli {

@@ -38,13 +38,13 @@ class Runner {
 
   Run run() {
     run_.jobs.resize(args_.count);
-    start_ns_ = ipc::monotonic_ns();
+    start_ns_ = monotonic_ns();
     {
       std::vector<std::jthread> threads(std::min(args_.concurrency, args_.count));
       for (std::jthread& thread : threads) thread = std::jthread([this] { work(); });
     }
     if (failure_) std::rethrow_exception(failure_);
-    run_.wall_ns = ipc::monotonic_ns() - start_ns_;
+    run_.wall_ns = monotonic_ns() - start_ns_;
     run_.concurrency = args_.concurrency;
     if (args_.count > 1) run_.agent = try_read_queue(client_.runtime_dir);
     return std::move(run_);
@@ -56,7 +56,7 @@ class Runner {
       ipc::Client client(client_);
       for (std::uint32_t i = next_++; i < args_.count; i = next_++) {
         pause_before(i);
-        run_.jobs[i].start_ns = ipc::monotonic_ns() - start_ns_;
+        run_.jobs[i].start_ns = monotonic_ns() - start_ns_;
         run_.jobs[i].outcome = prove(client);
       }
     } catch (...) {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "io/base/units.h"
 #include "ipc/client/client.h"
-#include "ipc/units.h"
 #include "tools/cli/command.h"
 #include "tools/cli/prove_report.h"
 

@@ -80,12 +80,22 @@ void print_devices(const std::vector<queue::Device>& devices) {
   table.print();
 }
 
+void print_preparation(const queue::Preparation& work) {
+  print();
+  print("Preparing " + work.circuit + ": " + std::to_string(work.thousandths_done / 10) + "%" +
+        (work.waits_for.empty() ? "" : ", waits for " + work.waits_for));
+}
+
 void print_srs(const std::vector<queue::Srs>& all) {
   Table table({"SRS", "STATE", ">SIZE", ">JOBS", "NOTES"});
   for (const queue::Srs& srs : all) {
     std::string notes = srs.read_method;
     const auto note = [&](const std::string& text) { notes += (notes.empty() ? "" : ", ") + text; };
     if (!srs.digest.empty()) note("digest " + srs.digest);
+    if (srs.prepared == "yes") note("prepared");
+    if (srs.prepared == "no")
+      note("not prepared, which would save a fifth of the GPU's work or more");
+    if (srs.prepared == "passed over") note(styled("prepared file passed over", Style::warning));
     if (srs.pinned) note("pinned");
     if (srs.insecure) note(styled("INSECURE", Style::warning));
     table.add(
@@ -209,6 +219,7 @@ Exit print_status(const QueueSource& source, const Globals& globals) {
     print_summary(report);
     if (!report.snapshot.devices.empty()) print_devices(report.snapshot.devices);
     if (!report.snapshot.srs.empty()) print_srs(report.snapshot.srs);
+    if (report.snapshot.preparation) print_preparation(*report.snapshot.preparation);
     if (!report.snapshot.recent_errors.empty()) print_errors(report);
   }
   return exit_code(report.state);

@@ -14,7 +14,7 @@
 #include <optional>
 #include <thread>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/inspect.h"
 #include "tools/cli/top_history.h"
@@ -231,8 +231,8 @@ void run_live(const Arguments& args, const Globals& globals) {
     return false;
   }));
   for (std::uint64_t due_ns = 0; !loop.HasQuitted();) {
-    if (ipc::monotonic_ns() >= due_ns) {
-      due_ns = ipc::monotonic_ns() + static_cast<std::uint64_t>(args.interval_s * 1e9);
+    if (monotonic_ns() >= due_ns) {
+      due_ns = monotonic_ns() + static_cast<std::uint64_t>(args.interval_s * 1e9);
       try {
         report = args.source.read(globals);
         history.add(*report);

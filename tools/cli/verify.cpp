@@ -6,7 +6,7 @@
 #include <format>
 #include <memory>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "prover/formats.h"
 #include "prover/groth16.h"
 #include "prover/group.h"
@@ -33,11 +33,11 @@ struct Arguments {
 
 /// Reads a file or a pipe to its end.
 std::string read_all(const std::string& path, std::string_view what, std::size_t limit) {
-  const ipc::Fd fd = ipc::open_file(path, O_RDONLY);
+  const Fd fd = open_file(path, O_RDONLY);
   std::string contents;
   std::array<char, 1 << 16> buffer{};
   while (const ssize_t count = read(fd.get(), buffer.data(), buffer.size())) {
-    if (count < 0) throw ipc::system_error("Cannot read " + printable(path));
+    if (count < 0) throw system_error("Cannot read " + printable(path));
     contents.append(buffer.data(), count);
     if (contents.size() <= limit) continue;
     throw Error(Code::malformed_input,
@@ -64,7 +64,7 @@ std::string find_fault(const prover::VerifyingKey& vk, const prover::ProofBytes&
 std::string find_fault(const Arguments& args) {
   const std::string key_path = locate_params(args.vk, args.params_dir, Need::key);
   const prover::VerifyingKey vk = prover::load_verifying_key(
-      ipc::open_file(key_path, O_RDONLY | O_NONBLOCK).get(), printable(key_path));
+      open_file(key_path, O_RDONLY | O_NONBLOCK).get(), printable(key_path));
   const std::vector<prover::ProofBytes> proofs =
       read_proofs(read_all(args.proof, "a proof", kProofFileBytes), printable(args.proof));
   std::vector<prover::Fr> inputs;

@@ -3,8 +3,8 @@
 #include <format>
 
 #include "cuda/sharing.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "tools/doctor/checks.h"
 
 namespace sealant::doctor {
@@ -62,6 +62,21 @@ void check_loaded_params(const Snapshot& snapshot, Findings& findings) {
     findings.push_back({"digest", srs.insecure ? warning : problem,
                         name + " does not have its published digest",
                         "sealant params check " + shell_word(name)});
+  }
+}
+
+void check_prepared(const Snapshot& snapshot, Findings& findings) {
+  for (const ipc::queue::Srs& srs : snapshot.srs) {
+    const std::string remedy = "sudo sealant params prepare " + shell_word(srs.circuit);
+    if (srs.prepared == "passed over") {
+      findings.push_back(
+          {"prepared", warning, "the prepared file of " + srs.circuit + " is passed over", remedy});
+    } else if (srs.prepared == "no") {
+      findings.push_back(
+          {"prepared", ok,
+           std::format("{} is not prepared: `{}` would save a fifth of the GPU's work or more",
+                       srs.circuit, remedy)});
+    }
   }
 }
 
@@ -123,7 +138,8 @@ void check_agent(const Machine& machine, Findings& findings) {
   const Report& agent = *machine.agent;
   findings.push_back(check_state(agent));
   if (!machine.agent_lives()) return;
-  for (const auto check : {check_drain, check_loaded_params, check_refusals, check_devices}) {
+  for (const auto check :
+       {check_drain, check_loaded_params, check_prepared, check_refusals, check_devices}) {
     check(agent.snapshot, findings);
   }
   check_errors(agent, findings);

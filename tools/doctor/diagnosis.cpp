@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "io/base/text.h"
 #include "ipc/defaults.h"
-#include "ipc/text.h"
 #include "tools/doctor/checks.h"
 
 namespace sealant::doctor {

@@ -8,11 +8,11 @@
 #include <algorithm>
 
 #include "cuda/platform.h"
+#include "io/base/error.h"
+#include "io/base/version/version.h"
 #include "io/params_layout.h"
 #include "io/reader.h"
-#include "ipc/error.h"
 #include "ipc/runtime_dir.h"
-#include "tools/version/version.h"
 
 namespace sealant::doctor {
 
@@ -48,7 +48,7 @@ ParamsFile examine_params(const fs::path& path) {
     } else {
       params.insecure = io::read_params_layout(file).insecure;
     }
-  } catch (const io::FileError& error) {
+  } catch (const Error& error) {
     params.readable = access(path.c_str(), R_OK) == 0 || errno != EACCES;
     params.fault = error.what();
   }

@@ -1,8 +1,8 @@
 // The parameter files that are there, and those that a sector size lacks.
 #include <algorithm>
 
+#include "io/base/text.h"
 #include "ipc/defaults.h"
-#include "ipc/text.h"
 #include "tools/doctor/checks.h"
 
 namespace sealant::doctor {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <sstream>
 
-#include "ipc/system.h"
-#include "ipc/text.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
 
 namespace sealant::doctor {
 namespace {
@@ -49,12 +49,12 @@ std::optional<std::string> linked_version(std::string_view bytes, const std::str
 Finding check_program(const std::string& name) {
   const std::string path = find_program(name);
   const std::string shown = printable(path);
-  const ipc::Fd fd = ipc::open_file(path, O_RDONLY | O_NONBLOCK);
-  const std::uint64_t size = ipc::file_size(fd.get(), shown);
-  ipc::Mapping mapping;
+  const Fd fd = open_file(path, O_RDONLY | O_NONBLOCK);
+  const std::uint64_t size = file_size(fd.get(), shown);
+  Mapping mapping;
   std::string_view bytes;
   if (size != 0) {
-    mapping = ipc::Mapping(fd.get(), size, ipc::Mapping::Access::read, shown);
+    mapping = Mapping(fd.get(), size, Mapping::Access::read, shown);
     bytes = {reinterpret_cast<const char*>(mapping.bytes().data()), size};
   }
 

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <memory>
 
-#include "ipc/system.h"
-#include "ipc/text.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
 #include "tools/gateway/log.h"
 #include "tools/gateway/options.h"
 
@@ -14,14 +14,14 @@ void Intake::grant() {
   while (!waiting_.empty() && reading_.size() < limits::kUploads) {
     reading_.splice(reading_.end(), waiting_, std::prev(waiting_.end()));
     reading_.back().reading = true;
-    reading_.back().started_at = ipc::monotonic_ns();
+    reading_.back().started_at = monotonic_ns();
     reading_.back().wake.notify_one();
   }
 }
 
 void Intake::cancel_stalled() {
   Entry& oldest = reading_.front();
-  const Nanoseconds age = ipc::monotonic_ns() - oldest.started_at;
+  const Nanoseconds age = monotonic_ns() - oldest.started_at;
   if (oldest.cancelled || age < timeout_) return;
   oldest.cancelled = true;
   oldest.call->cancel();

@@ -10,7 +10,7 @@
 #include <list>
 #include <mutex>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 
 namespace sealant::gateway {
 

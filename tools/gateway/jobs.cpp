@@ -8,8 +8,8 @@
 #include <format>
 #include <thread>
 
+#include "io/base/text.h"
 #include "ipc/sealed_file.h"
-#include "ipc/text.h"
 #include "tools/gateway/log.h"
 
 namespace sealant::gateway {
@@ -25,7 +25,7 @@ int urgency(Kind kind) { return kind == Kind::winning ? 2 : kind == Kind::window
 std::string random_id() {
   std::array<std::uint8_t, 16> bytes{};
   if (::getrandom(bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
-    throw ipc::system_error("Cannot draw a job's id");
+    throw system_error("Cannot draw a job's id");
   }
   return to_hex(bytes.data(), bytes.size());
 }
@@ -51,7 +51,7 @@ struct Jobs::Job {
   std::optional<JobResult> result;
   std::condition_variable ended;
   unsigned waiters = 0;
-  Nanoseconds claimed_at = ipc::monotonic_ns();
+  Nanoseconds claimed_at = monotonic_ns();
   bool dropped = false;  ///< It stays, and counts, only until its thread has let its memory go.
 
   void cancel(const std::string& why) {
@@ -95,7 +95,7 @@ Jobs::Ticket Jobs::submit(const ProofRequest& request) {
     jobs_.emplace(ticket.id, job);
   }
   auto error = failure_of([&] {
-    auto proofs = std::make_shared<ipc::Fd>(ipc::make_sealed_file(request.vanilla_proofs));
+    auto proofs = std::make_shared<Fd>(ipc::make_sealed_file(request.vanilla_proofs));
     std::thread(&Jobs::prove, this, job, ipc::VanillaJob{request.statement, std::move(proofs)})
         .detach();
   });
@@ -136,7 +136,7 @@ void Jobs::finish(Job& job, JobResult result) {
   const std::scoped_lock lock(mutex_);
   ++ended_[job.facts.kind][outcome];
   job.result = std::move(result);
-  job.claimed_at = ipc::monotonic_ns();
+  job.claimed_at = monotonic_ns();
   job.ended.notify_all();
 }
 
@@ -153,7 +153,7 @@ std::optional<JobResult> Jobs::await(const std::string& id, const std::function<
   ++job->waiters;
   while (!job->result && !give_up()) job->ended.wait_for(lock, std::chrono::milliseconds(100));
   --job->waiters;
-  job->claimed_at = ipc::monotonic_ns();
+  job->claimed_at = monotonic_ns();
   return job->result;
 }
 
@@ -176,7 +176,7 @@ void Jobs::drop(const std::string& id) {
 
 void Jobs::expire() {
   const std::scoped_lock lock(mutex_);
-  const Nanoseconds now = ipc::monotonic_ns();
+  const Nanoseconds now = monotonic_ns();
   std::vector<Job*> results;
   for (const auto& [id, job] : jobs_) {
     if (job->waiters == 0 && now - job->claimed_at > options_.unclaimed_timeout) {

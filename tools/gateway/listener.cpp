@@ -15,8 +15,8 @@
 #include <cstdlib>
 #include <format>
 
+#include "io/base/text.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
 #include "tools/gateway/log.h"
 
 namespace sealant::gateway {
@@ -40,9 +40,9 @@ void turn_on(int fd, int level, int name) {
   ::setsockopt(fd, level, name, &on, sizeof on);
 }
 
-std::vector<ipc::Fd> sockets_from_systemd() {
+std::vector<Fd> sockets_from_systemd() {
   constexpr int kFirst = 3;
-  std::vector<ipc::Fd> sockets;
+  std::vector<Fd> sockets;
   if (number_variable("LISTEN_PID") != ::getpid()) return sockets;
   for (int fd = kFirst; fd < kFirst + number_variable("LISTEN_FDS"); ++fd) {
     if (socket_option(fd, SO_TYPE) != SOCK_STREAM || socket_option(fd, SO_ACCEPTCONN) == 0) {
@@ -74,14 +74,14 @@ void clear_path(const sockaddr_un& address) {
   if (!S_ISSOCK(status.st_mode)) {
     throw Error(Code::bad_argument, shown + " exists and is no socket. Choose another path.");
   }
-  const ipc::Fd probe(::socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
+  const Fd probe(::socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
   if (::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
       errno == EAGAIN || errno == EPROTOTYPE) {
     throw Error(Code::in_use,
                 "Another program listens at " + shown + ". Stop it, or choose another path.");
   }
   if (errno != ECONNREFUSED || ::unlink(address.sun_path) != 0) {
-    throw ipc::system_error("Cannot replace " + shown);
+    throw system_error("Cannot replace " + shown);
   }
 }
 
@@ -135,15 +135,15 @@ void Listener::listen_unix(const std::string& path, const std::string& group) {
   const gid_t gid = group_id(group);
   clear_path(address);
 
-  ipc::Fd fd(::socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
+  Fd fd(::socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
   if (!fd || ::bind(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    throw ipc::system_error("Cannot make the socket " + shown);
+    throw system_error("Cannot make the socket " + shown);
   }
   files_.emplace_back(new std::string(path));
   if (::chown(path.c_str(), -1, gid) != 0 || ::chmod(path.c_str(), 0660) != 0) {
-    throw ipc::system_error(std::format("Cannot open {} to group {}", shown, gid));
+    throw system_error(std::format("Cannot open {} to group {}", shown, gid));
   }
-  if (::listen(fd.get(), SOMAXCONN) != 0) throw ipc::system_error("Cannot listen at " + shown);
+  if (::listen(fd.get(), SOMAXCONN) != 0) throw system_error("Cannot listen at " + shown);
   sockets_.push_back(std::move(fd));
 }
 
@@ -170,18 +170,18 @@ void Listener::listen_tcp(const std::string& address) {
                                                 shown, ::gai_strerror(code)));
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
-  ipc::Fd fd(::socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0));
+  Fd fd(::socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0));
   if (fd) turn_on(fd.get(), SOL_SOCKET, SO_REUSEADDR);
   if (!fd || ::bind(fd.get(), found->ai_addr, found->ai_addrlen) != 0 ||
       ::listen(fd.get(), SOMAXCONN) != 0) {
-    throw ipc::system_error("Cannot listen at " + shown);
+    throw system_error("Cannot listen at " + shown);
   }
   sockets_.push_back(std::move(fd));
 }
 
 std::vector<std::string> Listener::addresses() const {
   std::vector<std::string> list;
-  for (const ipc::Fd& fd : sockets_) {
+  for (const Fd& fd : sockets_) {
     sockaddr_storage address{};
     socklen_t length = sizeof address;
     ::getsockname(fd.get(), reinterpret_cast<sockaddr*>(&address), &length);
@@ -219,18 +219,18 @@ bool Listener::admit(int fd) {
   return true;
 }
 
-void Listener::accept(int wait_ms, const std::function<void(ipc::Fd)>& serve) {
+void Listener::accept(int wait_ms, const std::function<void(Fd)>& serve) {
   std::vector<pollfd> watched;
   watched.reserve(sockets_.size());
-  for (const ipc::Fd& fd : sockets_) watched.push_back({fd.get(), POLLIN, 0});
+  for (const Fd& fd : sockets_) watched.push_back({fd.get(), POLLIN, 0});
   if (::poll(watched.data(), watched.size(), wait_ms) <= 0) return;
   for (const pollfd& socket : watched) {
     if (socket.revents == 0) continue;
     sockaddr_storage peer{};
     socklen_t length = sizeof peer;
-    ipc::Fd fd(::accept4(socket.fd, reinterpret_cast<sockaddr*>(&peer), &length, kSocketFlags));
+    Fd fd(::accept4(socket.fd, reinterpret_cast<sockaddr*>(&peer), &length, kSocketFlags));
     if (!fd && errno != EAGAIN && errno != ECONNABORTED) {
-      log::warn(ipc::system_error("cannot accept a connection").what());
+      log::warn(system_error("cannot accept a connection").what());
       ::poll(nullptr, 0, wait_ms);  // The socket stays ready, and the loop would spin.
     }
     if (!fd || !allows(peer) || !admit(fd.get())) continue;

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "tools/gateway/options.h"
 
 namespace sealant::gateway {
@@ -25,7 +25,7 @@ class Listener {
   [[nodiscard]] std::vector<std::string> addresses() const;
 
   /// Waits up to `wait_ms`, and hands over each new connection that may stay.
-  void accept(int wait_ms, const std::function<void(ipc::Fd)>& serve);
+  void accept(int wait_ms, const std::function<void(Fd)>& serve);
 
  private:
   /// Removes a socket's file.
@@ -40,7 +40,7 @@ class Listener {
   bool admit(int fd);
 
   std::vector<Network> allowed_;
-  std::vector<ipc::Fd> sockets_;
+  std::vector<Fd> sockets_;
   std::vector<std::unique_ptr<std::string, Remove>> files_;
   /// The descriptors that were handed over, and their inodes: another inode shows one closed.
   std::map<int, ino_t> connections_;

@@ -4,7 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 namespace sealant::gateway::log {
 namespace {

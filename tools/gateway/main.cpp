@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "tools/gateway/listener.h"
 #include "tools/gateway/log.h"
 #include "tools/gateway/service.h"
@@ -50,20 +50,20 @@ void run(const Options& options) {
 
   Nanoseconds trimmed_at = 0;
   const auto turn = [&] {
-    listener.accept(kTickMs, [&](ipc::Fd connection) { service.serve(std::move(connection)); });
+    listener.accept(kTickMs, [&](Fd connection) { service.serve(std::move(connection)); });
     jobs.expire();
-    if (ipc::monotonic_ns() - trimmed_at < 10 * kSecond) return;
+    if (monotonic_ns() - trimmed_at < 10 * kSecond) return;
     // Requests arrive in small pieces, whose memory malloc would keep.
     ::malloc_trim(0);
-    trimmed_at = ipc::monotonic_ns();
+    trimmed_at = monotonic_ns();
   };
   while (!take_signal(signals)) turn();
 
   // Curio sends a seal again, but never a WinningPoSt. So PoSts are served up to the last moment.
   log::info("stopping as soon as no PoSt is open");
   jobs.stop(false);
-  const Nanoseconds stopped_at = ipc::monotonic_ns();
-  while (!jobs.census().open.empty() && ipc::monotonic_ns() - stopped_at < options.stop_timeout &&
+  const Nanoseconds stopped_at = monotonic_ns();
+  while (!jobs.census().open.empty() && monotonic_ns() - stopped_at < options.stop_timeout &&
          !take_signal(signals)) {
     turn();
   }

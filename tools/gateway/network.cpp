@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cstring>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 
 namespace sealant::gateway {
 namespace {

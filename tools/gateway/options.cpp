@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
-#include "tools/version/version.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
+#include "io/base/version/version.h"
 
 namespace sealant::gateway {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ipc/units.h"
+#include "io/base/units.h"
 #include "tools/gateway/network.h"
 
 namespace sealant::gateway {

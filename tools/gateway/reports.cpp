@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "io/base/text.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
-#include "ipc/text.h"
 
 namespace sealant::gateway {
 namespace {

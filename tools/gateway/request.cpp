@@ -4,9 +4,9 @@
 #include <cstring>
 #include <format>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "proving.pb.h"
 
 namespace sealant::gateway {

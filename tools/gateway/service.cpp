@@ -8,7 +8,7 @@
 #include <chrono>
 #include <format>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "proving.grpc.pb.h"
 #include "tools/gateway/intake.h"
 #include "tools/gateway/log.h"
@@ -122,9 +122,9 @@ class Calls final : public wire::ProvingEngine::StreamedUnaryService {
         return std::pair(printable(request.job_id(), 80), request.timeout_ms());
       });
       const WaitingCall waiting(waiting_calls_);
-      const Nanoseconds start = ipc::monotonic_ns();
+      const Nanoseconds start = monotonic_ns();
       const auto result = jobs_.await(asked.first, [&] {
-        const std::uint64_t waited_ms = (ipc::monotonic_ns() - start) / kMillisecond;
+        const std::uint64_t waited_ms = (monotonic_ns() - start) / kMillisecond;
         return call->IsCancelled() || (asked.second != 0 && waited_ms >= asked.second);
       });
       if (result) return describe(asked.first, *result);
@@ -152,11 +152,11 @@ class Calls final : public wire::ProvingEngine::StreamedUnaryService {
     return answer(*stream, [&] {
       const filecoin::Circuit circuit = receive(*call, *stream, named_circuit);
       const WaitingCall waiting(waiting_calls_);
-      const Nanoseconds start = ipc::monotonic_ns();
+      const Nanoseconds start = monotonic_ns();
       wire::PreloadResponse response;
       response.set_already_loaded(find_loaded(read_agent(options_), circuit) != nullptr);
       ipc::Client({.runtime_dir = options_.runtime_dir}).preload(circuit.file_name(), true);
-      response.set_load_time_ms((ipc::monotonic_ns() - start) / kMillisecond);
+      response.set_load_time_ms((monotonic_ns() - start) / kMillisecond);
       return response;
     });
   }
@@ -185,7 +185,7 @@ class Calls final : public wire::ProvingEngine::StreamedUnaryService {
                            Stream<wire::EmptyRequest, wire::StatusResponse>* stream) override {
     return answer(*stream, [&] {
       receive(*call, *stream, ignored);
-      return status_of(jobs_.census(), read_agent(options_), ipc::monotonic_ns() - started_at_);
+      return status_of(jobs_.census(), read_agent(options_), monotonic_ns() - started_at_);
     });
   }
 
@@ -229,7 +229,7 @@ class Calls final : public wire::ProvingEngine::StreamedUnaryService {
   Jobs& jobs_;
   Intake intake_;
   std::atomic<std::size_t> waiting_calls_ = 0;
-  const Nanoseconds started_at_ = ipc::monotonic_ns();
+  const Nanoseconds started_at_ = monotonic_ns();
 };
 
 void set_limits(grpc::ServerBuilder& builder, const Options& options) {
@@ -274,7 +274,7 @@ Service::~Service() {
   server_->grpc->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
 }
 
-void Service::serve(ipc::Fd connection) {
+void Service::serve(Fd connection) {
   const absl::Status status = server_->listener->AcceptConnectedFd(connection.get());
   if (status.ok()) {
     connection.release();

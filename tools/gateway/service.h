@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "ipc/system.h"
+#include "io/base/system.h"
 #include "tools/gateway/jobs.h"
 
 namespace sealant::gateway {
@@ -16,7 +16,7 @@ class Service {
   /// Gives the calls in progress a second to send their answers.
   ~Service();
 
-  void serve(ipc::Fd connection);
+  void serve(Fd connection);
 
  private:
   struct Server;

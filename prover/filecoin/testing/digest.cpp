@@ -6,8 +6,8 @@
 #include <cstring>
 #include <vector>
 
-#include "ipc/error.h"
-#include "ipc/text.h"
+#include "io/base/error.h"
+#include "io/base/text.h"
 #include "ipc/witness/codes.h"
 #include "prover/parallel.h"
 

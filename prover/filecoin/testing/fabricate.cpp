@@ -5,7 +5,7 @@
 #include <numeric>
 #include <string_view>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/hash/hashes.h"
 #include "prover/filecoin/testing/lazy_tree.h"

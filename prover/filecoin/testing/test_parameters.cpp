@@ -8,14 +8,17 @@
 #include <utility>
 #include <vector>
 
+#include "io/base/text.h"
 #include "ipc/defaults.h"
-#include "ipc/text.h"
+#include "prover/filecoin/circuit_rows.h"
 #include "prover/filecoin/circuits/circuit.h"
 #include "prover/filecoin/plan.h"
 #include "prover/filecoin/srs_sizes.h"
 #include "prover/filecoin/system/structure.h"
+#include "prover/group.h"
 #include "prover/parallel.h"
 #include "prover/setup/emitter.h"
+#include "prover/setup/known_transforms.h"
 #include "prover/setup/output_file.h"
 #include "prover/setup/params_file.h"
 #include "prover/setup/polynomials.h"
@@ -151,6 +154,14 @@ std::vector<std::byte> aggregation_key() {
   return key;
 }
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (std::filesystem::create_directories(folder, error); error) {
+    throw Error(Code::io_failed, std::format("Cannot make the folder {}: {}. Choose another.",
+                                             folder.string(), error.message()));
+  }
+}
+
 }  // namespace
 
 std::filesystem::path write_test_parameters(const Circuit& circuit, prover::Platform& platform,
@@ -165,10 +176,7 @@ std::filesystem::path write_test_parameters(const Circuit& circuit, prover::Plat
                             "real ones. Choose another.",
                             folder.string()));
   }
-  if (fs::create_directories(folder, error); error) {
-    throw Error(Code::io_failed, std::format("Cannot make the folder {}: {}. Choose another.",
-                                             folder.string(), error.message()));
-  }
+  make_folder(folder);
   const auto is_missing = [&](const fs::path& file) {
     return !fs::exists(fs::symlink_status(file, error));
   };
@@ -192,6 +200,30 @@ std::filesystem::path write_test_parameters(const Circuit& circuit, prover::Plat
       fs::path(path).replace_extension("vk"),
       setup::write_params_file(sizes, params.fd(), printable(path.string()), generate));
   params.finish();
+  return path;
+}
+
+std::filesystem::path write_test_prepared(const Circuit& circuit,
+                                          const std::filesystem::path& params,
+                                          prover::Platform& platform,
+                                          const std::filesystem::path& folder,
+                                          const prover::Progress& progress) {
+  const io::File file(params);
+  const prover::G1Affine delta = prover::load_verifying_key(file.fd(), file.label()).delta_g1;
+  const prover::G1Affine ours =
+      prover::affine(prover::operator*(test_secrets().delta, *blst_p1_generator()));
+  if (!blst_p1_affine_is_equal(&delta, &ours)) {
+    throw Error(Code::bad_argument,
+                std::format("{} is not from this test set-up. Use `sealant params prepare` on it.",
+                            printable(params.string())));
+  }
+  make_folder(folder);
+  std::filesystem::path path = prepared_path(folder, circuit);
+  prover::prepared::prepare(
+      file.fd(), file.label(), rows_of(circuit), platform, path,
+      {.progress = progress,
+       .known_transform =
+           std::bind_front(setup::write_known_transform, test_secrets(), std::ref(platform))});
   return path;
 }
 

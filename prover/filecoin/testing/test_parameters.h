@@ -18,4 +18,12 @@ std::filesystem::path write_test_parameters(const Circuit& circuit, prover::Plat
                                             const std::filesystem::path& folder,
                                             const prover::Progress& progress = {});
 
+/// Writes to `folder` what `sealant params prepare` would for the file above, but from its secrets,
+/// in a fraction of the time. Returns the path.
+std::filesystem::path write_test_prepared(const Circuit& circuit,
+                                          const std::filesystem::path& params,
+                                          prover::Platform& platform,
+                                          const std::filesystem::path& folder,
+                                          const prover::Progress& progress = {});
+
 }  // namespace sealant::filecoin

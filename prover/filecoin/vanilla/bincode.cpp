@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/parallel.h"
 
 namespace sealant::filecoin {

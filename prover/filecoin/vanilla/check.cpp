@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/hash/hashes.h"
 #include "prover/filecoin/stop.h"
 #include "prover/filecoin/vanilla/challenges.h"

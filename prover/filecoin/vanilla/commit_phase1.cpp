@@ -5,7 +5,7 @@
 #include <format>
 #include <optional>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/vanilla/json.h"
 #include "prover/parallel.h"
@@ -116,11 +116,8 @@ void read_challenge(Value object, const SectorSize& size, PorepChallenge& out) {
 
 /// An address such as "f01000". Nothing for one that holds no number, which names no prover id.
 std::optional<Bytes32> prover_id_of_address(std::string_view address) {
-  std::uint64_t miner = 0;
-  if (!address.starts_with("f0") && !address.starts_with("t0")) return std::nullopt;
-  const char* end = std::to_address(address.end());
-  const auto result = std::from_chars(address.data() + 2, end, miner);
-  return result == std::from_chars_result{end} ? std::optional(prover_id_of(miner)) : std::nullopt;
+  const auto miner = parse_miner(address);
+  return miner ? std::optional(prover_id_of(*miner)) : std::nullopt;
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "ipc/system.h"
-#include "ipc/text.h"
-#include "ipc/units.h"
+#include "io/base/system.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/vanilla/bincode.h"
 #include "prover/filecoin/vanilla/commit_phase1.h"
@@ -117,7 +117,7 @@ VanillaInput read_own_file(Kind kind, json::Document& document) {
 }  // namespace
 
 void append_file(const std::string& path, std::vector<std::byte>& bytes) {
-  const ipc::Fd file = ipc::open_file(path, O_RDONLY);
+  const Fd file = open_file(path, O_RDONLY);
   std::error_code no_size;
   const std::uint64_t expected = std::filesystem::file_size(path, no_size);
   if (!no_size && expected <= kMaxVanillaBytes) bytes.reserve(bytes.size() + expected + kMiB);
@@ -131,7 +131,7 @@ void append_file(const std::string& path, std::vector<std::byte>& bytes) {
     }
     bytes.resize(size + kMiB);
     count = ::read(file.get(), &bytes[size], kMiB);
-    if (count < 0) throw ipc::system_error("Cannot read " + printable(path));
+    if (count < 0) throw system_error("Cannot read " + printable(path));
     bytes.resize(size + count);
   }
 }

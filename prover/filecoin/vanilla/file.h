@@ -1,5 +1,5 @@
 // The files that hold vanilla proofs. A PoRep's is its commit phase 1. Filecoin has none for the
-// other types, so theirs is ours: docs/files.md has its fields.
+// other types, so theirs is ours: docs/filecoin.md has its fields.
 #pragma once
 
 #include <cstddef>

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 #include "prover/filecoin/hash/scalars.h"
 
 namespace sealant::filecoin::json {

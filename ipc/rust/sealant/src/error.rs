@@ -1,4 +1,4 @@
-//! The one error type, with the codes of `ipc/error.h`.
+//! The one error type, with the codes of `io/base/error.h`.
 
 use std::{fmt, io};
 

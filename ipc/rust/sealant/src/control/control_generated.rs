@@ -201,10 +201,10 @@ impl ::flatbuffers::SimpleToVerifyInSlice for ProofKind {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_BODY: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_BODY: u8 = 19;
+pub const ENUM_MAX_BODY: u8 = 20;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_BODY: [Body; 20] = [
+pub const ENUM_VALUES_BODY: [Body; 21] = [
   Body::NONE,
   Body::Hello,
   Body::Welcome,
@@ -225,6 +225,7 @@ pub const ENUM_VALUES_BODY: [Body; 20] = [
   Body::Failure,
   Body::OpenVanillaJob,
   Body::FaultySectors,
+  Body::Prepare,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -252,9 +253,10 @@ impl Body {
   pub const Failure: Self = Self(17);
   pub const OpenVanillaJob: Self = Self(18);
   pub const FaultySectors: Self = Self(19);
+  pub const Prepare: Self = Self(20);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 19;
+  pub const ENUM_MAX: u8 = 20;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -276,6 +278,7 @@ impl Body {
     Self::Failure,
     Self::OpenVanillaJob,
     Self::FaultySectors,
+    Self::Prepare,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -300,6 +303,7 @@ impl Body {
       Self::Failure => Some("Failure"),
       Self::OpenVanillaJob => Some("OpenVanillaJob"),
       Self::FaultySectors => Some("FaultySectors"),
+      Self::Prepare => Some("Prepare"),
       _ => None,
     }
   }
@@ -3054,6 +3058,138 @@ impl ::core::fmt::Debug for Drain<'_> {
       ds.finish()
   }
 }
+pub enum PrepareOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+/// Has the agent write the prepared bases of one of Filecoin's files, or with `stop`, leave off
+/// doing that. Done answers when that has happened, or with `wait` false, at once.
+pub struct Prepare<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Prepare<'a> {
+  type Inner = Prepare<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Prepare<'a> {
+  pub const VT_SRS: ::flatbuffers::VOffsetT = 4;
+  pub const VT_WAIT: ::flatbuffers::VOffsetT = 6;
+  pub const VT_STOP: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Prepare { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args PrepareArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Prepare<'bldr>> {
+    let mut builder = PrepareBuilder::new(_fbb);
+    if let Some(x) = args.srs { builder.add_srs(x); }
+    builder.add_stop(args.stop);
+    builder.add_wait(args.wait);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn srs(&self) -> Option<SrsRef<'a>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<SrsRef>>(Prepare::VT_SRS, None)}
+  }
+  #[inline]
+  pub fn wait(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Prepare::VT_WAIT, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn stop(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Prepare::VT_STOP, Some(false)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Prepare<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<SrsRef>>("srs", Self::VT_SRS, false)?
+     .visit_field::<bool>("wait", Self::VT_WAIT, false)?
+     .visit_field::<bool>("stop", Self::VT_STOP, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct PrepareArgs<'a> {
+    pub srs: Option<::flatbuffers::WIPOffset<SrsRef<'a>>>,
+    pub wait: bool,
+    pub stop: bool,
+}
+impl<'a> Default for PrepareArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    PrepareArgs {
+      srs: None,
+      wait: false,
+      stop: false,
+    }
+  }
+}
+
+pub struct PrepareBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PrepareBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_srs(&mut self, srs: ::flatbuffers::WIPOffset<SrsRef<'b >>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<SrsRef>>(Prepare::VT_SRS, srs);
+  }
+  #[inline]
+  pub fn add_wait(&mut self, wait: bool) {
+    self.fbb_.push_slot::<bool>(Prepare::VT_WAIT, wait, false);
+  }
+  #[inline]
+  pub fn add_stop(&mut self, stop: bool) {
+    self.fbb_.push_slot::<bool>(Prepare::VT_STOP, stop, false);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PrepareBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    PrepareBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Prepare<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Prepare<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Prepare");
+      ds.field("srs", &self.srs());
+      ds.field("wait", &self.wait());
+      ds.field("stop", &self.stop());
+      ds.finish()
+  }
+}
 pub enum DoneOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -3608,6 +3744,21 @@ impl<'a> Packet<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn body_as_prepare(&self) -> Option<Prepare<'a>> {
+    if self.body_type() == Body::Prepare {
+      self.body().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Prepare::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for Packet<'_> {
@@ -3638,6 +3789,7 @@ impl ::flatbuffers::Verifiable for Packet<'_> {
           Body::Failure => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Failure>>("Body::Failure", pos),
           Body::OpenVanillaJob => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<OpenVanillaJob>>("Body::OpenVanillaJob", pos),
           Body::FaultySectors => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<FaultySectors>>("Body::FaultySectors", pos),
+          Body::Prepare => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Prepare>>("Body::Prepare", pos),
           _ => Ok(()),
         }
      })?
@@ -3827,6 +3979,13 @@ impl ::core::fmt::Debug for Packet<'_> {
         },
         Body::FaultySectors => {
           if let Some(x) = self.body_as_faulty_sectors() {
+            ds.field("body", &x)
+          } else {
+            ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        Body::Prepare => {
+          if let Some(x) = self.body_as_prepare() {
             ds.field("body", &x)
           } else {
             ds.field("body", &"InvalidFlatbuffer: Union discriminant does not match value.")

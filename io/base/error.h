@@ -1,4 +1,4 @@
-// The one error type. Its codes cross between processes, so they live here.
+// The one error type. Its codes cross between processes.
 #pragma once
 
 #include <cstdint>
@@ -51,14 +51,18 @@ class Error : public std::runtime_error {
   Error(Code code, const std::string& message, std::vector<std::uint64_t> faulty_sectors = {})
       : std::runtime_error(message),
         code_(code),
-        faulty_sectors_(std::make_shared<const std::vector<std::uint64_t>>(std::move(faulty_sectors))) {}
+        faulty_sectors_(
+            std::make_shared<const std::vector<std::uint64_t>>(std::move(faulty_sectors))) {}
   [[nodiscard]] Code code() const { return code_; }
   /// Of a PoSt that failed as vanilla_invalid. Its message may name only the first of them.
-  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const { return *faulty_sectors_; }
+  [[nodiscard]] const std::vector<std::uint64_t>& faulty_sectors() const {
+    return *faulty_sectors_;
+  }
 
  private:
   Code code_;
-  std::shared_ptr<const std::vector<std::uint64_t>> faulty_sectors_;  ///< Shared, so that a copy cannot throw.
+  std::shared_ptr<const std::vector<std::uint64_t>>
+      faulty_sectors_;  ///< Shared, so that a copy cannot throw.
 };
 
 }  // namespace sealant

@@ -1,4 +1,4 @@
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant {
 

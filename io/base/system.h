@@ -1,4 +1,4 @@
-// Owners for descriptors and mappings, and the little else that all of this folder asks of Linux.
+// Owners for descriptors and mappings, and the little else that the project asks of Linux.
 #pragma once
 
 #include <cerrno>
@@ -9,9 +9,9 @@
 #include <string>
 #include <utility>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 
-namespace sealant::ipc {
+namespace sealant {
 
 /// "<what>: <the system's text>", with the code that is nearest to `number`.
 Error system_error(const std::string& what, int number = errno);
@@ -74,10 +74,14 @@ class Mapping {
   std::unique_ptr<Region> region_;
 };
 
+/// Writes all of `bytes` at `offset`. Throws, naming `label`.
+void write_at(int fd, std::uint64_t offset, std::span<const std::byte> bytes,
+              const std::string& label);
+
 /// Gives the first `bytes` of a file their pages or blocks. Returns zero or an errno.
 int allocate(int fd, std::size_t bytes);
 
 /// A path that opens the file behind one of this process's descriptors.
 inline std::string descriptor_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
 
-}  // namespace sealant::ipc
+}  // namespace sealant

@@ -1,10 +1,10 @@
-#include "ipc/text.h"
+#include "io/base/text.h"
 
 #include <array>
 #include <cinttypes>
 #include <cstdio>
 
-#include "ipc/utf8.h"
+#include "io/base/utf8.h"
 
 namespace sealant {
 namespace {

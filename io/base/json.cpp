@@ -1,11 +1,11 @@
-#include "ipc/json.h"
+#include "io/base/json.h"
 
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
 
-#include "ipc/utf8.h"
+#include "io/base/utf8.h"
 
 namespace sealant {
 namespace {

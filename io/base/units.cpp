@@ -1,4 +1,4 @@
-#include "ipc/units.h"
+#include "io/base/units.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <format>
 #include <span>
 
-#include "ipc/error.h"
+#include "io/base/error.h"
 
 namespace sealant {
 namespace {

@@ -1,4 +1,4 @@
-#include "ipc/system.h"
+#include "io/base/system.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,9 +9,9 @@
 #include <ctime>
 #include <system_error>
 
-#include "ipc/text.h"
+#include "io/base/text.h"
 
-namespace sealant::ipc {
+namespace sealant {
 namespace {
 
 namespace bip = boost::interprocess;
@@ -120,6 +120,16 @@ bool locked_elsewhere(int fd, Lock kind) {
   return lock.l_type != F_UNLCK;
 }
 
+void write_at(int fd, std::uint64_t offset, std::span<const std::byte> bytes,
+              const std::string& label) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        pwrite(fd, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (written < 0 && errno != EINTR) throw system_error("Cannot write " + label);
+    if (written > 0) done += written;
+  }
+}
+
 int allocate(int fd, std::size_t bytes) {
   int number = 0;
   do {
@@ -157,4 +167,4 @@ std::span<std::byte> Mapping::bytes() const {
   return {static_cast<std::byte*>(region_->get_address()), region_->get_size()};
 }
 
-}  // namespace sealant::ipc
+}  // namespace sealant

@@ -7,5 +7,5 @@ add_custom_target(sealant_version_source
   COMMENT "Reading the commit"
   VERBATIM)
 
-sealant_library(sealant_version EXPOSE tools/version/version.h SOURCES ${source})
+sealant_library(sealant_version SOURCES ${source} PUBLIC sealant_base)
 add_dependencies(sealant_version sealant_version_source)

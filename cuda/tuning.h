@@ -1,0 +1,55 @@
+// Every choice of kernel, or of a kernel's share of work, that depends on the card.
+#pragma once
+
+#include <array>
+
+#include "cuda/device/qualifiers.h"
+#include "cuda/device/runtime.h"
+#include "prover/curve.h"
+
+namespace sealant::cuda {
+
+struct Tuning {
+  /// The row is for cards with more memory bandwidth than this, for each multiprocessor's cycle.
+  double bytes_per_cycle;
+  /// Batch-affine addition saves products at the price of traffic.
+  bool batch_affine;
+};
+
+/// A batch-affine addition moves 460 bytes, and a mixed one takes 88 cycles of a multiprocessor.
+/// At three quarters of the peak bandwidth, they meet at 7 bytes a cycle.
+inline constexpr std::array<Tuning, 2> kTunings = {{
+    {.bytes_per_cycle = 8, .batch_affine = true},   // A100, H100
+    {.bytes_per_cycle = 0, .batch_affine = false},  // RTX 3080, 3090, 4090
+}};
+
+/// For each multiprocessor.
+struct GroupTuning {
+  u32 batch_threads;   ///< Of the batch-affine kernel: as many as the registers hold.
+  u32 step_additions;  ///< Some 40 ms of them.
+};
+
+constexpr GroupTuning tuning_of(prover::Group group) {
+  return group == prover::Group::g1 ? GroupTuning{512, 1U << 20} : GroupTuning{256, 1U << 18};
+}
+
+/// The tasks that keep a card busy, even if all entries are in one bucket.
+inline constexpr u32 kTasksPerBatchThread = 96;
+inline constexpr u32 kMixedTasksPerMultiprocessor = 1024;
+
+/// What planning needs to know of a card.
+struct CardTuning {
+  u32 multiprocessors = 1;
+  bool batch_affine = false;
+};
+
+inline CardTuning tune(const Card& card) {
+  const u32 multiprocessors = card.multiprocessors;
+  const double bytes_per_cycle = card.memory_bytes_per_second / (card.clock_hz * multiprocessors);
+  for (const Tuning& row : kTunings) {
+    if (bytes_per_cycle > row.bytes_per_cycle) return {multiprocessors, row.batch_affine};
+  }
+  return {multiprocessors};
+}
+
+}  // namespace sealant::cuda

@@ -1,0 +1,106 @@
+// With random u for the rows and z for the variables, and F(v)[k] the sum of v[i] w^(-i k):
+//
+//   <u, h'> + <z, l'> = <z, l> + <F(u)[k] - k F(c(z))[k] / n^2, h[k]>
+#include "prover/prepared/check.h"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+#include <vector>
+
+#include "prover/bit_reversal.h"
+#include "prover/cpu/msm.h"
+#include "prover/cpu/quotient.h"
+
+namespace sealant::prover::prepared {
+namespace {
+
+constexpr std::size_t kPointsAtOnce = 1 << 21;
+
+/// Sums of points times scalars, which share the task's progress by their numbers of points.
+class Sums {
+ public:
+  using Read = std::function<void(std::size_t first, std::span<G1Affine>)>;
+  using ScalarOf = std::function<Fr(std::size_t index)>;
+
+  Sums(double all_points, const Checkpoint& checkpoint)
+      : steps([this, all_points, &checkpoint] {
+          checkpoint(static_cast<double>(done_) / all_points);
+          return true;
+        }) {}
+
+  G1 sum(std::size_t count, const Read& read, const ScalarOf& scalar_of) {
+    G1 total{};
+    for (std::size_t first = 0; first < count; first += kPointsAtOnce) {
+      std::vector<G1Affine> points(std::min(kPointsAtOnce, count - first));
+      std::vector<cpu::SignedScalar> scalars(points.size());
+      read(first, points);
+      steps.run_ranges(points.size(), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i)
+          scalars[i] = cpu::SignedScalar(scalar_of(first + i));
+      });
+      cpu::Msm<G1Affine> msm(steps);
+      for (std::size_t i = 0; i < points.size(); ++i) msm.add(scalars[i], points[i]);
+      total = total + msm.finish();
+      done_ += points.size();
+    }
+    return total;
+  }
+
+  const cpu::Steps steps;
+
+ private:
+  std::size_t done_ = 0;
+};
+
+}  // namespace
+
+bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
+                        const PartialFile& file, const Checkpoint& checkpoint) {
+  const SrsSizes& sizes = source.sizes;
+  const unsigned log_domain = std::countr_zero(sizes.domain());
+  Sums sums(static_cast<double>(circuit.rows) + sizes.ic + (2.0 * sizes.l) + sizes.h, checkpoint);
+  const auto from_file = [&](Query query) -> Sums::Read {
+    return [&file, query](std::size_t first, std::span<G1Affine> points) {
+      file.read(query, first, points);
+    };
+  };
+  const auto from_source = [&](Query query) -> Sums::Read {
+    return [&source, query](std::size_t first, std::span<G1Affine> points) {
+      source.read(query, first, points);
+    };
+  };
+
+  std::random_device entropy;
+  std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
+  std::mt19937_64 random(seed);
+  std::vector<std::uint64_t> z(std::size_t{sizes.ic} + sizes.l);
+  std::ranges::generate(z, std::ref(random));
+  std::vector<Fr> u(sizes.domain());
+  std::generate_n(u.begin(), circuit.rows, [&] { return from_words({random()}); });
+  std::vector<Fr> c(sizes.domain());
+  sums.steps.run(circuit.stretches, circuit.rows, [&](std::size_t stretch) {
+    circuit.visit_c(stretch, [&](std::uint32_t row, std::uint32_t variable, const Fr& coefficient) {
+      c[row] = c[row] + (coefficient * from_words({z[variable]}));
+    });
+  });
+
+  const G1 of_prepared = sums.sum(circuit.rows, from_file(Query::h), [&](std::size_t row) {
+    return u[row];
+  }) + sums.sum(z.size(), from_file(Query::l), [&](std::size_t i) { return from_words({z[i]}); });
+
+  const cpu::Quotient transforms(log_domain);
+  transforms.interpolate(sums.steps, u);
+  transforms.interpolate(sums.steps, c);
+  const Fr scale = power(inverse(from_words({sizes.domain()})), 2);
+  const auto for_h = [&](std::size_t k) {
+    const std::uint32_t at = reversed(k, log_domain);
+    return u[at] - (from_words({k}) * scale * c[at]);
+  };
+  const G1 of_source = sums.sum(sizes.l, from_source(Query::l), [&](std::size_t i) {
+    return from_words({z[sizes.ic + i]});
+  }) + sums.sum(sizes.h, from_source(Query::h), for_h);
+  return blst_p1_is_equal(&of_prepared, &of_source);
+}
+
+}  // namespace sealant::prover::prepared

@@ -1,0 +1,13 @@
+// Compares prepared bases with their source by a random linear combination. It runs on the CPU, so
+// it shares no fault with a card that made them.
+#pragma once
+
+#include "prover/prepared/file.h"
+
+namespace sealant::prover::prepared {
+
+/// A wrong point escapes it with a chance of 2^-64.
+bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
+                        const PartialFile& file, const Checkpoint& checkpoint);
+
+}  // namespace sealant::prover::prepared

@@ -1,0 +1,239 @@
+#include "prover/prepared/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <format>
+#include <vector>
+
+#include "io/base/text.h"
+#include "prover/parallel.h"
+
+namespace sealant::prover::prepared {
+namespace {
+
+constexpr std::size_t kPointsPerPiece = io::kReadPieceBytes / sizeof(G1Affine);
+/// Between two checkpoints.
+constexpr std::size_t kPointsPerRound = 16 * kPointsPerPiece;
+
+/// The CRC-32 of a section whose pieces come on many threads, in no order.
+class Checksum {
+ public:
+  explicit Checksum(std::size_t bytes) : pieces_(divide_up(bytes, io::kReadPieceBytes)) {}
+
+  void add(std::size_t offset, std::span<const std::byte> bytes) {
+    pieces_[offset / io::kReadPieceBytes] = {
+        crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), bytes.size()};
+  }
+
+  [[nodiscard]] std::uint32_t value() const {
+    uLong all = 0;
+    for (const auto& [crc, bytes] : pieces_)
+      all = crc32_combine(all, crc, static_cast<z_off_t>(bytes));
+    return static_cast<std::uint32_t>(all);
+  }
+
+ private:
+  std::vector<std::pair<uLong, std::size_t>> pieces_;
+};
+
+/// Calls `move(first, count)` for each piece of so many points, and sums what it returns.
+template <class Move>
+std::uint32_t move_pieces(std::size_t points, const Checkpoint& checkpoint, const Move& move) {
+  Checksum checksum(points * sizeof(G1Affine));
+  for (std::size_t round = 0; round < points; round += kPointsPerRound) {
+    checkpoint(0);
+    const std::size_t count = std::min(kPointsPerRound, points - round);
+    parallel_ranges(count, kPointsPerPiece, [&](std::size_t begin, std::size_t end) {
+      const auto piece = move(round + begin, end - begin);
+      checksum.add((round + begin) * sizeof(G1Affine), std::as_bytes(std::span(piece)));
+    });
+  }
+  return checksum.value();
+}
+
+Header read_header(const io::File& file) {
+  Header header{.magic = {}};
+  if (file.size() >= Header::kBytes) file.read(0, std::as_writable_bytes(std::span(&header, 1)));
+  return header;
+}
+
+/// What keeps a header from being one for this source; empty if nothing does.
+std::string fault_of(const Header& header, const Source& source) {
+  const Header ours;
+  if (header.magic != ours.magic) return "is no file of prepared bases";
+  if (header.version != ours.version) {
+    return std::format("has format {}, and this version reads {}", header.version, ours.version);
+  }
+  if (header.source != source) return "was made from other parameters";
+  if (header.step > Step::whole || header.rows > source.sizes.h) return "has a damaged header";
+  return {};
+}
+
+/// Runs `read`, and blames the prepared file for what goes wrong with reading.
+template <class Read>
+auto reading(const std::string& path, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (error.code() != Code::io_failed && error.code() != Code::srs_truncated) throw;
+    const std::string_view message = error.what();
+    throw Unusable(path, std::format("cannot be read ({})", message.substr(0, message.find(". "))));
+  }
+}
+
+}  // namespace
+
+Unusable::Unusable(const std::string& path, const std::string& cause)
+    : Error(Code::srs_corrupt,
+            std::format("{} {}, so it is passed over. Run `sealant params prepare` again.",
+                        printable(path), cause)) {}
+
+Source Source::of(const ParamsFile& file) {
+  Source source{file.sizes};
+  std::span<std::byte> rest = source.ends_of_h_and_l;
+  for (const Query query : kReplaced) {
+    const io::Section& section = file.layout[query];
+    if (section.count == 0) continue;
+    for (const std::uint64_t offset : {section.offset, section.end() - sizeof(G1Affine)}) {
+      file.file.read(offset, rest.first(sizeof(G1Affine)));
+      rest = rest.subspan(sizeof(G1Affine));
+    }
+  }
+  return source;
+}
+
+std::uint32_t Header::points(Query query) const {
+  if (query == Query::l) return source.sizes.ic + source.sizes.l;
+  return step == Step::whole ? rows : source.sizes.domain();
+}
+
+std::uint64_t Header::offset(Query query, std::size_t index) const {
+  return kBytes + (((query == Query::l ? 0 : points(Query::l)) + index) * sizeof(G1Affine));
+}
+
+std::optional<File> File::open(const std::string& path, const ParamsFile& source) {
+  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
+  io::File file = reading(path, [&] { return io::File(std::filesystem::path(path)); });
+  const Header header = reading(path, [&] { return read_header(file); });
+  if (const std::string fault = fault_of(header, Source::of(source)); !fault.empty()) {
+    throw Unusable(path, fault);
+  }
+  if (header.step != Step::whole) throw Unusable(path, "is unfinished");
+  if (file.size() != header.file_bytes()) {
+    throw Unusable(path,
+                   std::format("has {} bytes in place of {}", file.size(), header.file_bytes()));
+  }
+  return File(std::move(file), header);
+}
+
+void File::load(Query query, SrsBuilder& builder, const io::ReadOptions& options) const {
+  const io::ReadRange range{header_.offset(query), builder.bytes(query)};
+  Checksum checksum(range.destination.size());
+  const auto on_piece = [&](const io::Piece& piece) {
+    checksum.add(piece.offset, piece.bytes);
+    builder.filled(query, piece.offset, piece.bytes.size(), SrsBuilder::Form::decoded);
+  };
+  reading(file_.label(), [&] { io::read_ranges(file_, {&range, 1}, on_piece, options); });
+  if (checksum.value() != (query == Query::h ? header_.h_crc : header_.l_crc)) {
+    throw Unusable(file_.label(), std::format("is damaged in section \"{}\"", name(query)));
+  }
+}
+
+PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t rows)
+    : path_(std::move(path)),
+      partial_path_(path_ + ".partial"),
+      fd_(open_file(partial_path_, O_RDWR | O_CREAT | O_NOFOLLOW, 0666)),
+      reader_(fd_.get(), printable(partial_path_)),
+      header_(read_header(reader_)) {
+  if (!try_lock_description(fd_.get())) {
+    throw Error(Code::in_use,
+                std::format("another process is writing {}. Wait for it to end.", reader_.label()));
+  }
+  const bool goes_on = fault_of(header_, source).empty() && header_.step != Step::whole &&
+                       header_.rows == rows && reader_.size() == header_.file_bytes();
+  if (goes_on) return;
+  const Header fresh{.rows = rows, .source = source};
+  const int number = ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh.file_bytes());
+  if (number != 0) {
+    remove();
+    throw system_error(std::format("Cannot make room for the {} of {}",
+                                   format_bytes(fresh.file_bytes()), reader_.label()),
+                       number);
+  }
+  write_header(fresh);
+}
+
+void PartialFile::read(Query query, std::size_t first, std::span<G1Affine> points) const {
+  reader_.read(header_.offset(query, first), std::as_writable_bytes(points));
+}
+
+void PartialFile::write(Query query, std::size_t first, std::span<const G1Affine> points) const {
+  write_at(fd_.get(), header_.offset(query, first), std::as_bytes(points), reader_.label());
+}
+
+/// The points that it describes reach the disk first.
+void PartialFile::write_header(const Header& header) {
+  const auto flush = [this] {
+    if (fdatasync(fd_.get()) != 0) throw system_error("Cannot write " + reader_.label());
+  };
+  flush();
+  write_at(fd_.get(), 0, std::as_bytes(std::span(&header, 1)), reader_.label());
+  flush();
+  header_ = header;
+}
+
+void PartialFile::save(std::uint32_t stages, std::span<const G1Affine> points) {
+  Header header = header_;
+  header.stages = stages;
+  const Checkpoint go_on = [](double /*done*/) {};
+  header.h_crc = move_pieces(points.size(), go_on, [&](std::size_t first, std::size_t count) {
+    write(Query::h, first, points.subspan(first, count));
+    return points.subspan(first, count);
+  });
+  write_header(header);
+}
+
+std::uint32_t PartialFile::restore(std::span<G1Affine> points, const Checkpoint& checkpoint) const {
+  if (header_.stages == 0) return 0;
+  const std::uint32_t crc =
+      move_pieces(points.size(), checkpoint, [&](std::size_t first, std::size_t count) {
+        read(Query::h, first, points.subspan(first, count));
+        return points.subspan(first, count);
+      });
+  return crc == header_.h_crc ? header_.stages : 0;
+}
+
+void PartialFile::begin_h() {
+  write_header({.step = Step::transform_for_h, .rows = header_.rows, .source = header_.source});
+}
+
+std::uint32_t PartialFile::crc_of(Query query, std::size_t points,
+                                  const Checkpoint& checkpoint) const {
+  return move_pieces(points, checkpoint, [&](std::size_t first, std::size_t count) {
+    std::vector<G1Affine> piece(count);
+    read(query, first, piece);
+    return piece;
+  });
+}
+
+void PartialFile::finish(const std::function<void()>& check, const Checkpoint& checkpoint) {
+  Header whole{.step = Step::whole, .rows = header_.rows, .source = header_.source};
+  whole.l_crc = crc_of(Query::l, whole.points(Query::l), checkpoint);
+  whole.h_crc = crc_of(Query::h, whole.points(Query::h), checkpoint);
+  check();
+  if (ftruncate(fd_.get(), static_cast<off_t>(whole.file_bytes())) != 0) {
+    throw system_error("Cannot write " + reader_.label());
+  }
+  write_header(whole);
+  if (std::rename(partial_path_.c_str(), path_.c_str()) != 0) {
+    throw system_error("Cannot write " + printable(path_));
+  }
+}
+
+void PartialFile::remove() const { unlink(partial_path_.c_str()); }
+
+}  // namespace sealant::prover::prepared

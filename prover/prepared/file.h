@@ -1,0 +1,114 @@
+// The file of prepared bases: a little-endian Header in 4,096 bytes, then the points of l and of h
+// as they are in memory. Each of the two sections has a CRC-32.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "io/base/system.h"
+#include "io/reader.h"
+#include "prover/params_file.h"
+#include "prover/prepared/circuit_rows.h"
+#include "prover/srs_builder.h"
+
+namespace sealant::prover::prepared {
+
+inline constexpr std::array kReplaced = {Query::h, Query::l};
+
+/// The file cannot be used, and its source can. `what()` names it, the cause and the remedy.
+class Unusable : public Error {
+ public:
+  Unusable(const std::string& path, const std::string& cause);
+};
+
+/// What the bases were made from. Two set-ups differ in all of these points, so that a file is
+/// matched with its source at once, without hashing that.
+struct Source {
+  SrsSizes sizes;
+  std::array<std::byte, 4 * sizeof(G1Affine)> ends_of_h_and_l{};
+
+  static Source of(const ParamsFile& file);
+  bool operator==(const Source&) const = default;
+};
+
+/// How far a file has come.
+enum class Step : std::uint32_t { transform_for_c, transform_for_h, whole };
+
+struct Header {
+  static constexpr std::uint64_t kBytes = 4096;
+
+  std::array<char, 8> magic = {'S', 'L', 'N', 'T', 'P', 'R', 'E', 'P'};
+  std::uint32_t version = 1;
+  Step step = Step::transform_for_c;
+  /// Of an unfinished file: the stages of this step's transform that are saved in the place of h.
+  std::uint32_t stages = 0;
+  std::uint32_t rows = 0;
+  std::uint32_t l_crc = 0;
+  std::uint32_t h_crc = 0;
+  Source source;
+
+  [[nodiscard]] std::uint32_t points(Query query) const;
+  /// Of a section's point.
+  [[nodiscard]] std::uint64_t offset(Query query, std::size_t index = 0) const;
+  [[nodiscard]] std::uint64_t file_bytes() const { return offset(Query::h, points(Query::h)); }
+};
+static_assert(sizeof(Header) == 436);
+
+/// A whole file.
+class File {
+ public:
+  /// Nothing if there is no such file. Throws Unusable.
+  static std::optional<File> open(const std::string& path, const ParamsFile& source);
+
+  [[nodiscard]] std::uint32_t points(Query query) const { return header_.points(query); }
+  /// Throws Unusable for a fault of the file.
+  void load(Query query, SrsBuilder& builder, const io::ReadOptions& options) const;
+
+ private:
+  File(io::File file, const Header& header) : file_(std::move(file)), header_(header) {}
+
+  io::File file_;
+  Header header_;
+};
+
+/// A file in the making, under the name `path`.partial. It goes on from an earlier one's state.
+class PartialFile {
+ public:
+  /// Throws io_failed at once if the disk has too little room, and in_use if another process has
+  /// the file.
+  PartialFile(std::string path, const Source& source, std::uint32_t rows);
+
+  [[nodiscard]] const Header& header() const { return header_; }
+
+  /// On any thread.
+  void read(Query query, std::size_t first, std::span<G1Affine> points) const;
+  void write(Query query, std::size_t first, std::span<const G1Affine> points) const;
+
+  /// Keeps the points of a transform after so many stages. It overwrites the last ones, so it
+  /// cannot be stopped.
+  void save(std::uint32_t stages, std::span<const G1Affine> points);
+  /// The saved stages and their points. Zero if there are none, or if they were cut off.
+  std::uint32_t restore(std::span<G1Affine> points, const Checkpoint& checkpoint) const;
+  /// Records that l is complete.
+  void begin_h();
+
+  /// Takes the checksums, has `check` judge the points, and gives the file its name.
+  void finish(const std::function<void()>& check, const Checkpoint& checkpoint);
+  void remove() const;
+
+ private:
+  [[nodiscard]] std::uint32_t crc_of(Query query, std::size_t points,
+                                     const Checkpoint& checkpoint) const;
+  void write_header(const Header& header);
+
+  std::string path_;
+  std::string partial_path_;
+  Fd fd_;
+  io::File reader_;
+  Header header_;
+};
+
+}  // namespace sealant::prover::prepared

@@ -1,0 +1,16 @@
+// Moves a sum over the rows' c into the sum over the variables, as c is linear in those.
+#pragma once
+
+#include <span>
+
+#include "prover/prepared/file.h"
+#include "prover/prepared/point_work.h"
+
+namespace sealant::prover::prepared {
+
+/// Writes the file's l: each variable's point of the source (none for an input), plus its
+/// coefficient in c times `for_c[row]` for each of its rows.
+void fold_c(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
+            PointWork& work, const PartialFile& file, const Checkpoint& checkpoint);
+
+}  // namespace sealant::prover::prepared

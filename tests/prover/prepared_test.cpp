@@ -1,0 +1,162 @@
+// Prepared bases on the CPU, and their file.
+#include <fcntl.h>
+
+#include <algorithm>
+#include <catch2/generators/catch_generators.hpp>
+
+#include "failure.h"
+#include "prover/field.h"
+#include "prover/prepared/file.h"
+#include "prover/setup/setup.h"
+#include "tests/support/circuits.h"
+#include "tests/support/prepared_suite.h"
+
+using namespace sealant;
+using namespace sealant::prover;
+using namespace sealant::test;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+Platform& cpu() {
+  static const std::unique_ptr<Platform> platform = make_cpu_platform();
+  return *platform;
+}
+
+struct Small : PreparedFixture {
+  Small() : PreparedFixture(cpu(), mixed_circuit(40)) {}
+
+  /// Stops at a checkpoint. Returns whether it ended before that.
+  [[nodiscard]] bool prepare_until(std::size_t last) const {
+    std::size_t passed = 0;
+    const std::string error = error_of([&] {
+      prepare({.progress = [&](std::uint64_t, std::uint64_t) { return passed++ < last; },
+               .save_interval = 0});
+    });
+    if (error != "no error") REQUIRE_THAT(error, ContainsSubstring("cancelled: "));
+    return error == "no error";
+  }
+
+  const std::string partial = path + ".partial";
+};
+
+void flip(const std::string& path, std::size_t offset) {
+  std::string bytes = read_file(path);
+  bytes.at(offset) ^= 2;
+  write_file(path, bytes);
+}
+
+}  // namespace
+
+TEST_CASE("CPU: multiples of points") { check_point_multiples(cpu()); }
+TEST_CASE("CPU: preparing bases") { check_preparing(cpu(), 9); }
+TEST_CASE("CPU: proofs with prepared bases") { check_prepared_proofs(cpu(), {}, 13); }
+
+TEST_CASE("prepared: a file that is stale, cut short or damaged is named and passed over") {
+  const Small small;
+  const auto original = small.load();
+  CHECK_FALSE(original->prepared);
+  CHECK(original->prepared_problem.empty());
+  small.prepare_from_secrets();
+  CHECK(small.load()->prepared);
+  const std::size_t size = std::filesystem::file_size(small.path);
+
+  std::string cause;
+  SECTION("empty") {
+    write_file(small.path, "");
+    cause = "is no file of prepared bases";
+  }
+  SECTION("a folder") {
+    std::filesystem::remove(small.path);
+    std::filesystem::create_directory(small.path);
+    cause = "cannot be read";
+  }
+  SECTION("newer") {
+    flip(small.path, offsetof(prepared::Header, version));
+    cause = "has format 3, and this version reads 1";
+  }
+  SECTION("cut short") {
+    std::filesystem::resize_file(small.path, size - 96);
+    cause = "bytes in place of " + std::to_string(size);
+  }
+  SECTION("a bit of l") {
+    flip(small.path, prepared::Header::kBytes + 500);
+    cause = "is damaged in section \"l\"";
+  }
+  SECTION("a bit of h") {
+    flip(small.path, size - 1);
+    cause = "is damaged in section \"h\"";
+  }
+  SECTION("unfinished") {
+    CHECK_FALSE(small.prepare_until(5));
+    std::filesystem::rename(small.partial, small.path);
+    cause = "is unfinished";
+  }
+  SECTION("of another set-up") {
+    setup::write_params(small.circuit, cpu(), small.params.get(), "p.params", {.seed = 1});
+    small.prepare();
+    setup::write_params(small.circuit, cpu(), small.params.get(), "p.params");
+    cause = "was made from other parameters";
+  }
+  const auto srs = small.load();
+  CHECK_FALSE(srs->prepared);
+  CHECK_THAT(srs->prepared_problem, ContainsSubstring(small.path) && ContainsSubstring(cause));
+  for (const Query query : kQueries)
+    CHECK(std::ranges::equal(srs->bytes(query), original->bytes(query)));
+}
+
+TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
+  const Small small;
+  small.prepare_from_secrets();
+  const std::string right = read_file(small.path);
+  std::size_t latest_start = 0;
+  for (std::size_t last = 0;; ++last) {
+    CAPTURE(last);
+    std::filesystem::remove(small.path);
+    if (small.prepare_until(last)) break;
+    CHECK_FALSE(std::filesystem::exists(small.path));
+    // A kill in the middle of a save leaves other bytes than the header's checksum is of.
+    if (last % 5 == 4) flip(small.partial, std::filesystem::file_size(small.partial) - 200);
+    std::uint64_t start = 0;
+    small.prepare({.progress = [&](std::uint64_t done, std::uint64_t) {
+      if (start == 0) start = done;
+      return true;
+    }});
+    latest_start = std::max(latest_start, start);
+    REQUIRE((read_file(small.path) == right));
+    CHECK_FALSE(std::filesystem::exists(small.partial));
+  }
+  CHECK(latest_start >= 450);
+}
+
+TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
+  Small small;
+  const Query query = GENERATE(Query::h, Query::l);
+  const std::size_t index = GENERATE(0, 1, 30);
+  bool spoilt = false;
+  const auto spoil_before_the_check = [&](std::uint64_t done, std::uint64_t) {
+    if (done < 750 || std::exchange(spoilt, true)) return true;
+    const prepared::Header header{.source = {small.circuit.sizes()}};
+    const Fd fd = open_file(small.partial, O_WRONLY);
+    write_at(fd.get(), header.offset(query, index),
+             std::as_bytes(std::span(blst_p1_affine_generator(), 1)), "");
+    return true;
+  };
+  CHECK_FAILS(small.prepare({.progress = spoil_before_the_check}), device_failed,
+              "do not agree with it");
+  CHECK_FALSE(std::filesystem::exists(small.path));
+  CHECK_FALSE(std::filesystem::exists(small.partial));
+}
+
+TEST_CASE("prepared: another circuit's file, and a second writer, are refused") {
+  Small small;
+  bool tried = false;
+  small.prepare({.progress = [&](std::uint64_t, std::uint64_t) {
+    if (!std::exchange(tried, true))
+      CHECK_FAILS(small.prepare(), in_use, "another process is writing");
+    return true;
+  }});
+  CHECK(small.load()->prepared);
+  ++small.rows.sizes.l;
+  CHECK_FAILS(small.prepare(), srs_mismatch, "does not have the sizes of its circuit");
+}

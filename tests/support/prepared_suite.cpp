@@ -1,0 +1,188 @@
+#include "tests/support/prepared_suite.h"
+
+#include <fcntl.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <deque>
+
+#include "prover/field.h"
+#include "prover/groth16.h"
+#include "prover/group.h"
+#include "prover/prepared/point_work.h"
+#include "prover/setup/known_transforms.h"
+#include "prover/setup/synthetic.h"
+#include "tests/support/circuits.h"
+#include "tests/support/proving.h"
+
+namespace sealant::test {
+
+using namespace prover;
+
+namespace {
+
+setup::Circuit shaped(const char* name, unsigned log_domain) {
+  return setup::synthetic_circuit(setup::scaled(setup::filecoin_shape(name), log_domain));
+}
+
+bool same(const G1Affine& point, const G1& expected) {
+  const G1Affine right = affine(expected);
+  return blst_p1_affine_is_equal(&point, &right);
+}
+
+/// Proves these witnesses in one feed, packed and raw in turn, and checks their sums.
+void check_proofs(Platform& platform, Backend& backend, const PreparedFixture& fixture,
+                  const std::vector<setup::Assignment>& assignments) {
+  const auto srs = fixture.load();
+  REQUIRE(srs->prepared);
+  std::deque<PinnedWitness> witnesses;
+  std::vector<Partition> partitions;
+  for (const setup::Assignment& assignment : assignments) {
+    const auto encoding =
+        witnesses.size() % 2 == 0 ? witness::Encoding::packed : witness::Encoding::raw;
+    witnesses.emplace_back(platform, assignment,
+                           Layout{.encoding = encoding, .block_values = 1000});
+    partitions.push_back(
+        make_partition(srs->sizes, witnesses.back().view(), fixture.circuit.densities()));
+  }
+  ListFeed feed(partitions);
+  backend.prove(*srs, feed);
+  for (std::size_t i = 0; i < assignments.size(); ++i)
+    check_sums(*srs, assignments[i], feed.sums.at(i));
+}
+
+}  // namespace
+
+PreparedFixture::PreparedFixture(Platform& platform, setup::Circuit made)
+    : circuit(std::move(made)),
+      params(open_file(folder / "p.params", O_RDWR | O_CREAT, 0600)),
+      path(folder / "p.prepared"),
+      rows{circuit.sizes(), circuit.shape().rows, circuit.tile_count()},
+      platform_(platform) {
+  setup::write_params(circuit, platform, params.get(), "p.params");
+  rows.visit_c = [this](std::size_t stretch, const prepared::TermSink& sink) {
+    circuit.for_each_tile(stretch, stretch + 1, [&](std::size_t, const setup::Tile& tile, auto&) {
+      for (std::uint32_t row = 0; row < tile.rows(); ++row) {
+        for (const setup::Term& term : tile.terms(row, 2)) {
+          const std::uint32_t first = term.is_input ? 0 : circuit.sizes().ic + tile.first_aux();
+          sink(tile.first_row() + row, first + term.index, from_integer(term.coefficient));
+        }
+      }
+    });
+  };
+}
+
+void PreparedFixture::prepare(const prepared::Options& options) const {
+  prepared::prepare(params.get(), "p.params", rows, platform_, path, options);
+}
+
+void PreparedFixture::prepare_from_secrets() const {
+  prepare({.known_transform = std::bind_front(setup::write_known_transform, setup::make_secrets(0),
+                                              std::ref(platform_))});
+}
+
+std::shared_ptr<const Srs> PreparedFixture::load() const {
+  return load_srs(params.get(), "p.params", platform_, {.prepared_path = path});
+}
+
+void check_point_multiples(Platform& platform) {
+  setup::Random random(7);
+  const Fr lambda = from_words({0x00000000ffffffff, 0xac45a4010001a402});
+  const Fr half = from_words({0, 0, 1});
+  std::vector<Fr> factors = {kZero,           kOne,          -kOne,         from_integer(2),
+                             lambda,          lambda - kOne, lambda + kOne, -lambda,
+                             lambda * lambda, half,          half - kOne,   lambda * half};
+  while (factors.size() < 20) factors.push_back(setup::random_scalar(random));
+
+  // For each factor, p is the identity, s q, -s q or unrelated, and once q is the identity.
+  constexpr std::uint32_t kCases = 5;
+  constexpr std::uint32_t kLogGap = 2;
+  constexpr std::uint32_t kFirst = 3;
+  const std::size_t count = factors.size() * kCases;
+  const auto go_on = [](double) {};
+  const prepared::PinnedMemory point_memory(platform, 2 * (count + 8) * sizeof(G1Affine), go_on);
+  const prepared::PinnedMemory scalar_memory(platform, count * sizeof(Fr), go_on);
+  const std::span<Fr> scalars = scalar_memory.as<Fr>();
+  const std::span<G1Affine> points = point_memory.as<G1Affine>();
+  const auto left_of = [](std::size_t i) { return (8 * ((kFirst + i) / 4)) + ((kFirst + i) % 4); };
+  std::vector<Fr> logarithms(points.size());
+  for (std::size_t i = 0; i < count; ++i) {
+    scalars[i] = factors[i / kCases];
+    const Fr q = i % kCases == 4 ? kZero : setup::random_scalar(random);
+    logarithms[left_of(i)] =
+        std::array{kZero, scalars[i] * q, -scalars[i] * q, from_integer(5), kOne}[i % kCases];
+    logarithms[left_of(i) + 4] = q;
+  }
+  const G1& generator = *blst_p1_generator();
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = affine(logarithms[i] * generator);
+
+  platform.run_butterflies({points.data(), kLogGap, kFirst}, scalars);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Fr p = logarithms[left_of(i)];
+    const Fr product = scalars[i] * logarithms[left_of(i) + 4];
+    logarithms[left_of(i)] = p + product;
+    logarithms[left_of(i) + 4] = p - product;
+  }
+  platform.multiply_points(points.first(count), scalars);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    CAPTURE(i);
+    CHECK(same(points[i], ((i < count ? scalars[i] : kOne) * logarithms[i]) * generator));
+  }
+}
+
+void check_preparing(Platform& platform, unsigned log_domain) {
+  const PreparedFixture fixture(platform, shaped("porep", log_domain));
+  fixture.prepare_from_secrets();
+  const std::string from_secrets = read_file(fixture.path);
+  std::filesystem::remove(fixture.path);
+  fixture.prepare();
+  CHECK((read_file(fixture.path) == from_secrets));
+}
+
+void check_prepared_proofs(Platform& platform, const BackendOptions& options, unsigned log_domain) {
+  const auto backend = platform.open(options);
+  SECTION("corners") {
+    for (const Corner& corner : corners()) {
+      INFO(corner.name);
+      const setup::Circuit circuit = corner.make();
+      if (circuit.shape().rows == circuit.sizes().domain() || circuit.sizes().domain() > 2048)
+        continue;
+      const PreparedFixture fixture(platform, circuit);
+      fixture.prepare_from_secrets();
+      check_proofs(platform, *backend, fixture, {circuit.assignment(0)});
+    }
+  }
+  SECTION("Filecoin's shapes") {
+    for (const char* name : {"porep", "window-post"}) {
+      INFO(name);
+      const PreparedFixture fixture(platform,
+                                    shaped(name, name[0] == 'p' ? log_domain : log_domain - 3));
+      fixture.prepare_from_secrets();
+      const std::vector assignments{fixture.circuit.assignment(1), fixture.circuit.assignment(2)};
+      check_proofs(platform, *backend, fixture, assignments);
+    }
+  }
+  SECTION("the smallest budget") {
+    const PreparedFixture fixture(platform, shaped("porep", log_domain - 3));
+    fixture.prepare_from_secrets();
+    const auto small =
+        platform.open({.budget_bytes = backend->minimum_budget(fixture.circuit.sizes())});
+    check_proofs(platform, *small, fixture, {fixture.circuit.assignment(1)});
+  }
+  SECTION("an unsatisfied row") {
+    const PreparedFixture fixture(platform, mixed_circuit(100));
+    fixture.prepare_from_secrets();
+    const auto srs = fixture.load();
+    setup::Assignment assignment = fixture.circuit.assignment(1);
+    assignment.a[17] = assignment.a[17] + kOne;
+    assignment.b[17] = assignment.b[17] + from_integer(1000);
+    const PinnedWitness witness(platform, assignment);
+    const Partition partition = make_partition(srs->sizes, witness.view(), nullptr);
+    const Proof proof = assemble(srs->vk, prove_one(*backend, *srs, partition), kOne, kOne);
+    CHECK_FALSE(verify(srs->vk, proof, std::span(partition.inputs).subspan(1)));
+    CHECK_THAT(find_witness_fault(partition).value().what(),
+               Catch::Matchers::ContainsSubstring("row 17 of"));
+  }
+}
+
+}  // namespace sealant::test
