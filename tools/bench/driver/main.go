@@ -29,10 +29,11 @@ var rows = []row{
 	{"cpu", "main", false, runCPU, "the CPU back end beside bellperson's prover; not in a bundle"},
 	{"witnesses", "small,large", true, runWitnesses, "our witnesses against bellperson's, value for value"},
 	{"public", "main", true, runPublic, "the public commit-phase-1 files, judged by Filecoin's verifier"},
-	{"production", "synthesis,window,setup,main,winning,gateway,api,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
-	{"production-snap", "main,peer", true, runProductionSnap, "likewise"},
-	{"production-window", "main,public,peer", true, runProductionWindow, "likewise"},
+	{"production", "synthesis,window,setup,main,winning,gateway,api,prepared,prepared22,prepared9,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
+	{"production-snap", "main,prepared,peer", true, runProductionSnap, "likewise"},
+	{"production-window", "main,public,prepared,peer", true, runProductionWindow, "likewise"},
 	{"production-winning", "main,peer", true, runProductionWinning, "likewise"},
+	{"prepare", "main,winning", false, runPrepare, "`sealant params prepare` on PoRep's parameters, against their secrets"},
 	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
 	{"table", "main", false, nil, "only prints earlier results"},
 }
@@ -49,6 +50,7 @@ const stepsAndOptions = `
   setup      Only makes the test parameters, for --keep
   gateway    Through sealant-gateway, as Curio calls it; and WinningPoSts behind ten seals
   api        Through filecoin-proofs-api's seal_commit_phase2
+  prepared   As main, with prepared parameters; preparedN under a GPU memory cap of N GiB
 
 Options:
   --skip STEP,...    Leave these steps out of every row
@@ -68,7 +70,7 @@ Options:
 
 func usage() string {
 	text := "Usage: bench [OPTIONS] [ROW[:STEP,...]]...\n\n" +
-		"Rows and their steps. With no row, all but tests and table run.\n"
+		"Rows and their steps. With no row, all but prepare, tests and table run.\n"
 	for _, each := range rows {
 		text += fmt.Sprintf("  %-19s %s\n  %-19s   %s\n", each.name, strings.ReplaceAll(each.steps, ",", ", "), "", each.help)
 	}

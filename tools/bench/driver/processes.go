@@ -153,6 +153,11 @@ func (b *bench) endProcesses() {
 }
 
 // The parts of `sealant status --json` that the rows read.
+type srsStatus struct {
+	ReadMethod string `json:"read_method"`
+	Prepared   string
+}
+
 type agentStatus struct {
 	Ready     bool
 	TakenAtNs float64 `json:"taken_at_ns"`
@@ -164,9 +169,7 @@ type agentStatus struct {
 		BusyNs         float64 `json:"busy_ns"`
 		AllocatedBytes uint64  `json:"allocated_bytes"`
 	}
-	Srs []struct {
-		ReadMethod string `json:"read_method"`
-	}
+	Srs  []srsStatus
 	Jobs []json.RawMessage
 }
 

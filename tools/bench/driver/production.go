@@ -63,9 +63,13 @@ func (b *bench) fabricate(kind string) (*circuit, error) {
 	return c, b.do(120, "sealant", "filecoin", "gen-vanilla", "--type", kind, "--sector-size", c.size, "--sectors", sectors, "--out", c.vanilla)
 }
 
+func (c *circuit) genParamsLine(flags ...any) []string {
+	return line("sealant", "filecoin", "gen-params", "--json", "--type", c.kind, "--sector-size", c.size,
+		"--backend", c.backend, "--out", c.paramsFolder(), line(flags...))
+}
+
 func (c *circuit) setUp() error {
-	report, err := ask[proveReport](c.bench, 1800, "sealant", "filecoin", "gen-params", "--json", "--type", c.kind,
-		"--sector-size", c.size, "--backend", c.backend, "--out", c.paramsFolder())
+	report, err := ask[proveReport](c.bench, 1800, c.genParamsLine())
 	c.params = report.Params
 	return err
 }
@@ -86,8 +90,8 @@ func (b *bench) poolMiB(atFullSize int) int {
 	return 512
 }
 
-func (b *bench) startLoadedAgent(poolMiB int, circuits ...*circuit) error {
-	err := b.startAgent("--backend", b.backend, "--params-dir", b.paramsFolder(), "--pool-size", fmt.Sprint(poolMiB, "MiB"))
+func (b *bench) startLoadedAgent(flags []string, poolMiB int, circuits ...*circuit) error {
+	err := b.startAgent("--backend", b.backend, "--params-dir", b.paramsFolder(), "--pool-size", fmt.Sprint(poolMiB, "MiB"), flags)
 	for _, c := range circuits {
 		if err == nil {
 			err = b.do(300, "sealant", "preload", c.params)
@@ -130,9 +134,9 @@ func (c *circuit) recordProof(key, proofHex string, isWhole bool) error {
 	return nil
 }
 
-// measureMain starts the command anew for each run, and times it from outside.
-func (c *circuit) measureMain(runs int) error {
-	key := c.key + ".main"
+// measureCommand starts the command anew for each run, and times it from outside.
+func (c *circuit) measureCommand(step string, runs int) error {
+	key := c.key + "." + step
 	var report proveReport
 	var totals, busy []float64
 	var status agentStatus
@@ -287,10 +291,11 @@ func runProductionPorep(b *bench) error {
 	b.measureSynthesis("synthesis", "porep")
 	b.measureSynthesis("window", "window")
 	ours, pool := b.wants("main", "winning", "gateway", "api"), b.poolMiB(6144)
-	if !ours && !b.wants("setup", "peer") {
+	prepared := b.wants("prepared", "prepared22", "prepared9")
+	if !ours && !prepared && !b.wants("setup", "peer") {
 		return nil
 	}
-	if ours {
+	if ours || prepared {
 		b.reserveHugePages(pool)
 	}
 	winning, winningErr := b.newCircuit("winning")
@@ -299,14 +304,15 @@ func runProductionPorep(b *bench) error {
 		return err
 	}
 	if ours {
-		if err := b.startLoadedAgent(pool, winning, c); err != nil {
+		if err := b.startLoadedAgent(nil, pool, winning, c); err != nil {
 			return err
 		}
 	}
-	b.step("main", func() error { return c.measureMain(b.runs) })
+	b.step("main", func() error { return c.measureCommand("main", b.runs) })
 	b.step("api", c.measureAPI)
 	b.step("winning", func() error { return c.measureWinning(winning) })
 	b.step("gateway", func() error { return c.measureGateway(winning) })
+	c.measurePrepared(pool)
 	b.step("peer", func() error { return c.measurePeer(10) })
 	return nil
 }
@@ -316,11 +322,12 @@ func runProduction(b *bench, kind string, poolMiB, partitions int, ours func(*ci
 	b.reserveHugePages(poolMiB)
 	c, err := b.newCircuit(kind)
 	if err == nil && b.wants("main", "public") {
-		if err = b.startLoadedAgent(poolMiB, c); err == nil {
+		if err = b.startLoadedAgent(nil, poolMiB, c); err == nil {
 			ours(c)
 		}
 	}
 	if err == nil {
+		c.measurePrepared(poolMiB)
 		b.step("peer", func() error { return c.measurePeer(partitions) })
 	}
 	return err
@@ -328,13 +335,13 @@ func runProduction(b *bench, kind string, poolMiB, partitions int, ours func(*ci
 
 func runProductionSnap(b *bench) error {
 	return runProduction(b, "snap", b.poolMiB(6144), 16, func(c *circuit) {
-		b.step("main", func() error { return c.measureMain(b.runs) })
+		b.step("main", func() error { return c.measureCommand("main", b.runs) })
 	})
 }
 
 func runProductionWindow(b *bench) error {
 	return runProduction(b, "window", b.poolMiB(16128), 1, func(c *circuit) {
-		b.step("main", func() error { return c.measureMain(b.runs) })
+		b.step("main", func() error { return c.measureCommand("main", b.runs) })
 		if b.isFullSize() {
 			b.step("public", c.proveCuriosSector)
 		}
@@ -382,7 +389,7 @@ func (c circuit) proveCuriosSector() error {
 }
 
 func runPublic(b *bench) error {
-	if err := errors.Join(os.MkdirAll(b.paramsFolder(), 0o777), b.startLoadedAgent(512)); err != nil {
+	if err := errors.Join(os.MkdirAll(b.paramsFolder(), 0o777), b.startLoadedAgent(nil, 512)); err != nil {
 		return err
 	}
 	for _, file := range []struct {

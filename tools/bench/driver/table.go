@@ -152,6 +152,24 @@ func (t *table) production() {
 	t.outcomes("Public vanilla proofs, accepted by Filecoin's verifiers", "public.")
 }
 
+func (t *table) prepared() {
+	for _, each := range []struct {
+		work, row, step string
+		limit           float64
+	}{
+		{"PoRep", "production", "prepared", 6}, {"PoRep in 22 GiB", "production", "prepared22", 7.5},
+		{"PoRep in 9 GiB", "production", "prepared9", 10}, {"SnapDeals", "production-snap", "prepared", 7.5},
+		{"WindowPoSt", "production-window", "prepared", 3.2},
+	} {
+		key := each.row + "." + each.step
+		t.atMost("Proving with prepared parameters: "+each.work, "", key+".proving_s", "s", each.limit,
+			t.proofs(key, each.row+".main"), remark("from vanilla proofs %s", show(t.number(key+".s"), "s")))
+	}
+	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent)
+	t.slowestWinning("while that runs", "prepare.winning", "", t.number("production.winning.max_s"))
+	t.outcomes("Prepared files equal to those from the secrets", "prepare-bytes.")
+}
+
 func (t *table) synthetic() {
 	t.faster("Synthetic PoRep, 10 partitions, through the drop-in", "porep.main", "porep.peer", 5, t.pages("porep"))
 	for _, capped := range []struct{ gib, limit float64 }{{22, 11}, {10, 14}} {
@@ -203,6 +221,7 @@ func tables(results string) string {
 		fmt.Fprintf(t, "%s. %s. %s.\n\n", title, t.values["machine"], t.values["version"])
 		t.WriteString("| Work | Peer | Sealant | Ratio | Target | | Notes |\n|---|--:|--:|--:|---|---|---|\n")
 		t.production()
+		t.prepared()
 		t.synthetic()
 		t.outcomes("Test suites", "tests.")
 		all += t.String() + "\n"
