@@ -23,7 +23,7 @@ fn run(agent: &Agent, line: &str) -> (i32, Value, String) {
 }
 
 #[track_caller]
-fn succeed(agent: &Agent, line: &str) -> Value {
+pub fn succeed(agent: &Agent, line: &str) -> Value {
     let (status, json, errors) = run(agent, line);
     assert_eq!(status, 0, "{errors}");
     json

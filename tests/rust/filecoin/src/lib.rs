@@ -4,6 +4,7 @@
 
 mod command_line;
 mod library;
+mod native;
 
 use std::{env, fs, os::unix::fs::symlink};
 
