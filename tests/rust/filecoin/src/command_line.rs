@@ -2,7 +2,11 @@
 
 use std::{fs, path::Path};
 
-use sealant_filecoin::{files, sample::Sealed, ProofType, SealProof, Sector};
+use sealant_filecoin::{
+    files,
+    sample::{post_vanilla, Sealed},
+    ProofType, SealProof, Sector,
+};
 use serde_json::Value;
 use support::agent::{path_from_env, Agent};
 
@@ -75,6 +79,21 @@ fn post_from_test_inputs_to_proofs() {
     let outline = succeed(&agent, "outline --type window --sector-size 2048");
     for name in ["rows", "inputs", "aux", "aux_in_a", "aux_in_b"] {
         assert_eq!(counted[name].as_u64().unwrap(), outline[name]);
+    }
+}
+
+#[test]
+fn post_in_bincode_is_refused_with_what_was_expected_and_no_guess() {
+    let agent = Agent::start(&[]);
+    let config = Sector::SMALLEST.post_config(ProofType::Window);
+    // The sector's number comes first. One starts as UTF-16 does, and the other with zeros.
+    for number in [1, 1 << 16] {
+        let sector = Sealed::new(SealProof::new(Sector::SMALLEST, None), number).unwrap();
+        let bytes = bincode::serialize(&post_vanilla(&config, &[sector]).unwrap()[0]).unwrap();
+        fs::write(agent.folder.path().join("raw"), bytes).unwrap();
+        let (status, _, errors) = run(&agent, "prove --type window --vanilla raw");
+        assert!(status == 2 && errors.contains("expected a JSON object"), "{errors}");
+        assert!(!errors.contains("UTF-16") && !errors.contains("unfinished"), "{errors}");
     }
 }
 
