@@ -44,15 +44,6 @@ fn read(path: &Path) -> Result<(SealCommitPhase1Output, Option<u64>)> {
     Ok((serde_json::from_slice(&json)?, wrapper.sector_num))
 }
 
-/// The miner's number in LEB128, padded with zeros.
-fn prover_id(mut miner: u64) -> [u8; 32] {
-    [(); 32].map(|()| {
-        let low = (miner & 0x7f) as u8;
-        miner >>= 7;
-        low | u8::from(miner != 0) << 7
-    })
-}
-
 fn peak_memory_mib() -> Result<u64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
@@ -64,10 +55,12 @@ fn main() -> Result<()> {
     let (phase1, wrapped_sector) =
         read(&options.c1).with_context(|| format!("cannot read {}", options.c1.display()))?;
     let sector = options.sector.or(wrapped_sector).unwrap_or(1);
+    let mut prover_id = [0; 32];
+    leb128::write::unsigned(&mut &mut prover_id[..], options.miner)?;
     let mut seconds = Vec::new();
     for phase1 in std::iter::repeat_n(phase1, options.runs) {
         let start = Instant::now();
-        seal_commit_phase2(phase1, prover_id(options.miner), sector.into())?;
+        seal_commit_phase2(phase1, prover_id, sector.into())?;
         seconds.push(start.elapsed().as_secs_f64());
     }
     println!("{}", serde_json::json!({"seconds": seconds, "peak_memory_mib": peak_memory_mib()?}));
