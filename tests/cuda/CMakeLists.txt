@@ -23,6 +23,10 @@ sealant_test(test_cuda_emulated
 
 if(SEALANT_CUDA)
   sealant_test(test_cuda SOURCES formulas.cu LIBRARIES sealant_cuda_tests sealant_cuda)
+  find_package(CUDAToolkit REQUIRED)
+  add_executable(gpu_neighbour neighbour.cpp)
+  sealant_warnings(gpu_neighbour)
+  target_link_libraries(gpu_neighbour PRIVATE sealant_base CUDA::cudart_static)
 else()
   sealant_script_test("GPU: all tests" no_cuda.sh)
 endif()

@@ -29,10 +29,10 @@ var rows = []row{
 	{"cpu", "main", false, runCPU, "the CPU back end beside bellperson's prover; not in a bundle"},
 	{"witnesses", "small,large", true, runWitnesses, "our witnesses against bellperson's, value for value"},
 	{"public", "main", true, runPublic, "the public commit-phase-1 files, judged by Filecoin's verifier"},
-	{"production", "synthesis,window,setup,main,winning,gateway,api,prepared,prepared22,prepared9,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
-	{"production-snap", "main,prepared,peer", true, runProductionSnap, "likewise"},
-	{"production-window", "main,public,prepared,peer", true, runProductionWindow, "likewise"},
-	{"production-winning", "main,peer", true, runProductionWinning, "likewise"},
+	{"production", "synthesis,window,setup,main,winning,gateway,api,shared24,shared10,prepared,prepared22,prepared9,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
+	{"production-snap", "main,shared10,prepared,peer", true, runProductionSnap, "likewise"},
+	{"production-window", "main,public,shared10,prepared,peer", true, runProductionWindow, "likewise"},
+	{"production-winning", "main,shared10,peer", true, runProductionWinning, "likewise"},
 	{"prepare", "main,winning", false, runPrepare, "`sealant params prepare` on PoRep's parameters, against their secrets"},
 	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
 	{"table", "main", false, nil, "only prints earlier results"},
@@ -50,6 +50,7 @@ const stepsAndOptions = `
   setup      Only makes the test parameters, for --keep
   gateway    Through sealant-gateway, as Curio calls it; and WinningPoSts behind ten seals
   api        Through filecoin-proofs-api's seal_commit_phase2
+  sharedN    As main with N GiB of the card left free, while other programs take their part
   prepared   As main, with prepared parameters; preparedN under a GPU memory cap of N GiB
 
 Options:

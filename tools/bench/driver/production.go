@@ -291,11 +291,11 @@ func runProductionPorep(b *bench) error {
 	b.measureSynthesis("synthesis", "porep")
 	b.measureSynthesis("window", "window")
 	ours, pool := b.wants("main", "winning", "gateway", "api"), b.poolMiB(6144)
-	prepared := b.wants("prepared", "prepared22", "prepared9")
-	if !ours && !prepared && !b.wants("setup", "peer") {
+	others := b.wants("shared24", "shared10", "prepared", "prepared22", "prepared9")
+	if !ours && !others && !b.wants("setup", "peer") {
 		return nil
 	}
-	if ours || prepared {
+	if ours || others {
 		b.reserveHugePages(pool)
 	}
 	winning, winningErr := b.newCircuit("winning")
@@ -312,6 +312,7 @@ func runProductionPorep(b *bench) error {
 	b.step("api", c.measureAPI)
 	b.step("winning", func() error { return c.measureWinning(winning) })
 	b.step("gateway", func() error { return c.measureGateway(winning) })
+	c.measureSharing(pool)
 	c.measurePrepared(pool)
 	b.step("peer", func() error { return c.measurePeer(10) })
 	return nil
@@ -327,6 +328,7 @@ func runProduction(b *bench, kind string, poolMiB, partitions int, ours func(*ci
 		}
 	}
 	if err == nil {
+		c.measureSharing(poolMiB)
 		c.measurePrepared(poolMiB)
 		b.step("peer", func() error { return c.measurePeer(partitions) })
 	}

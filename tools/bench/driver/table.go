@@ -148,6 +148,7 @@ func (t *table) production() {
 	t.atMost("Synthesis of a WindowPoSt partition, on all cores", "production-window.peer.synthesis_s", "production.window.s", "s", absent)
 	srs := t.number("production.srs_gib")
 	t.atMost("Host memory for PoRep, client and agent", "production.peer.peak_gib", "production.main.peak_gib", "GiB", srs+8, remark("the SRS has %s", show(srs, "GiB")))
+	t.outcomes("Proofs beside other programs on a smaller card", "sharing.")
 	t.outcomes("Witnesses equal to bellperson's", "witnesses.")
 	t.outcomes("Public vanilla proofs, accepted by Filecoin's verifiers", "public.")
 }
