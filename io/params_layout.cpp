@@ -11,6 +11,7 @@ namespace sealant::io {
 
 namespace {
 
+constexpr char kInfinity = 0x40;
 constexpr std::uint64_t kCountBytes = 4;
 constexpr std::uint64_t kTrailerHashBytes = 64;
 constexpr std::uint64_t kContributionBytes = 544;
@@ -61,7 +62,7 @@ void refuse_zeros(const File& file, std::uint64_t offset, const std::string& pla
   if (read_text(file, offset, kG1Bytes) != std::string(kG1Bytes, '\0')) return;
   throw Error(Code::srs_corrupt, file.label() + " holds only zeros at offset " +
                                      std::to_string(offset) + ", in " + place +
-                                     ". The download left it zero-filled: " + kFetchAgain);
+                                     ". It is zero-filled where a point belongs: " + kFetchAgain);
 }
 
 bool is_text(std::string_view bytes) {
@@ -84,9 +85,9 @@ void check_head(const File& file) {
                     "downloaded, and " +
                     kFetchAgain);
   }
-  // The field's modulus starts with 0x1a, and 0x40 marks the point at infinity.
+  // The field's modulus starts with 0x1a.
   const auto lead = static_cast<unsigned char>(read_text(file, 0, 1)[0]);
-  if (lead > 0x1a && lead != 0x40) {
+  if (lead > 0x1a && lead != kInfinity) {
     throw_corrupt(file, "does not start with an uncompressed curve point (alpha_g1)");
   }
   require_bytes(file, kKeyHeadBytes, "the verifying key");
@@ -103,8 +104,10 @@ Section read_section_head(const File& file, std::uint64_t offset, std::string_vi
 
 Section complete(const File& file, const Section& section) {
   require_bytes(file, section.end(), in_quotes(section.name));
-  if (section.count > 0)
-    refuse_zeros(file, section.end() - section.point_bytes, in_quotes(section.name));
+  // The point at infinity is its flag and then zeros.
+  if (section.count > 0 && read_text(file, section.end() - section.point_bytes, 1)[0] != kInfinity) {
+    refuse_zeros(file, section.end() - kG1Bytes, in_quotes(section.name));
+  }
   return section;
 }
 

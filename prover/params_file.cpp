@@ -56,7 +56,7 @@ Error bad_point(const io::File& file, const io::Section& section, std::size_t in
   const bool zeros = std::ranges::all_of(bytes, [](std::byte b) { return b == std::byte{0}; });
   return corrupt(file, std::format("point {} of section \"{}\", at byte {}, is {}", index,
                                    section.name, offset,
-                                   zeros ? "zero-filled, as an unfinished download leaves it"
+                                   zeros ? "zero-filled"
                                          : "not a point on the curve"));
 }
 

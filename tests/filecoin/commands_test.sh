@@ -63,7 +63,7 @@ test_proving() {
   says 2 "$hex" "${prove[@]}" --vanilla window.json --out absent/proof
   says 2 none/v28-proof-of "${prove[@]}" --vanilla window.json --params-dir none
   mkdir empty && : >"empty/$(sealant filecoin outline --type window --json | jq -r .params)"
-  says 1 'is empty' env SEALANT_PARAMS_DIR=empty "${prove[@]}" --vanilla window.json
+  SEALANT_PARAMS_DIR=empty says 1 'is empty' "${prove[@]}" --vanilla window.json
 
   for i in 0 1 2; do jq -r ".vanilla_proofs[$i]" window.json | base64 -d >"sector$i"; done
   randomness=$(jq -r .public.randomness window.json)

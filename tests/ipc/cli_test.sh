@@ -42,7 +42,7 @@ set +e
 # shellcheck disable=SC1090
 source <(sealant completion bash)
 check "commands complete" completes "prove preload" pr
-check "subcommands complete" completes check params ""
+check "subcommands complete" completes "check prepare" params ""
 check "flags complete" completes "--count --concurrency" --json prove --co
 check "choices complete" completes "cuda cpu" demo --backend c
 check "file names are left to the shell" completes "" prove --params ""

@@ -54,7 +54,8 @@ std::vector<Body> sample_bodies() {
                          {0, 2},
                          witness::Scalar{1, 2, 3, 4},
                          witness::Scalar{5, 6, 7, 8}},
-          FaultySectors{5, {7, 5'000'000'000}}};
+          FaultySectors{5, {7, 5'000'000'000}},
+          Prepare{{"e.params", true}, true, true}};
 }
 
 Plain sample_witness() {
