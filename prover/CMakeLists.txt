@@ -6,8 +6,8 @@ sealant_library(sealant_prover
     field.cpp formats.cpp groth16.cpp group.cpp host_memory.cpp parallel.cpp params_file.cpp
     partition.cpp srs.cpp srs_builder.cpp values.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
-    prepared/check.cpp prepared/file.cpp prepared/fold.cpp prepared/point_work.cpp
-    prepared/prepare.cpp
+    prepared/bit_rows.cpp prepared/check.cpp prepared/file.cpp prepared/fold.cpp
+    prepared/point_work.cpp prepared/prepare.cpp prepared/stages.cpp
     setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/known_transforms.cpp
     setup/output_file.cpp
     setup/params_file.cpp setup/points.cpp setup/polynomials.cpp setup/scalar_file.cpp

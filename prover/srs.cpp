@@ -18,7 +18,9 @@ std::shared_ptr<Srs> load(const ParamsFile& source, const prepared::File* bases,
                           const LoadOptions& options) {
   VerifyingKey vk = source.key();
   PerQuery<std::uint32_t> points = source.sizes.points();
+  std::vector<std::uint64_t> bit_rows;
   if (bases != nullptr) {
+    bit_rows = bases->load_bit_rows();
     for (const Query query : prepared::kReplaced) points[query] = bases->points(query);
   }
   SrsBuilder builder(source.sizes, points, platform);
@@ -53,6 +55,7 @@ std::shared_ptr<Srs> load(const ParamsFile& source, const prepared::File* bases,
 
   std::shared_ptr<Srs> srs = builder.finish(std::move(vk));
   srs->prepared = bases != nullptr;
+  srs->bit_rows = std::move(bit_rows);
   srs->insecure = source.layout.insecure;
   srs->read_method = io::name(report.method);
   srs->fallback = report.fallback;

@@ -78,6 +78,8 @@ struct Srs {
   /// Whether h and l are those of prover/prepared/prepare.h. Then h has a point for each row, and l
   /// has one for each input before those of the aux values.
   bool prepared = false;
+  /// If prepared: the rows in which one is to be taken out of a. Empty if there are none.
+  std::vector<std::uint64_t> bit_rows;
   std::string prepared_problem;  ///< Why a prepared file was passed over.
   bool insecure = false;         ///< Made by a test set-up, whose secrets are known.
   std::string read_method;  ///< "page cache", "io_uring direct", "io_uring buffered" or "pread".

@@ -78,6 +78,9 @@ void GpuBackend::allocate(const prover::SrsSizes& sizes, u64 budget) {
     state_.arena = Buffer(Buffer::Kind::device, plan.bytes());
     allocated_ = plan.bytes();
   }
+  if (const std::size_t bytes = plan.planes * plan.plane_bytes(); bytes > state_.planes.size()) {
+    state_.planes = Buffer(Buffer::Kind::pinned, bytes);
+  }
   state_.plan = plan;
   resident_ = plan.resident_bytes();
 }

@@ -26,6 +26,8 @@ struct CardState {
   WitnessUpload upload;
   PerQuery<Msm> msms;
   Buffer counts{Buffer::Kind::pinned, kDensities * sizeof(u32)};
+  /// A batch's planes wait on the host, so that the smallest card has as large a batch as any.
+  Buffer planes;
 
   Buffer arena;
   MemoryPlan plan;

@@ -74,7 +74,7 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
   }
   twiddles = Twiddles(carver, plan.log_domain(), plan.log_twiddles);
   for (RankedBits& set : densities) set = ranked_bits(carver);
-  planes = carver.take<u32>(std::size_t{words} * plan.planes);
+  bit_rows = carver.take<u32>(2 * std::size_t{divide_up(plan.sizes.domain(), 64U)});
   staging = carver.take_bytes(plan.staging_bytes);
   work = carver.take_bytes(plan.work_bytes);
   bytes = carver.used();
@@ -82,8 +82,13 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
   const auto rest_of_work = [this](const Carver& part) {
     return work.subspan(std::min(part.used(), work.size()));
   };
+  Carver batch(work.data());
+  planes = batch.take<u32>(std::size_t{words} * plan.planes);
+  planes_scratch = rest_of_work(batch);
+
   Carver witness(work.data());
   variables = witness.take<Fr>(plan.variables());
+  ones = witness.take<u32>(words);
   others = witness.take<u32>(words);
   for (RankedBits& set : others_in) set = ranked_bits(witness);
   variables_scratch = rest_of_work(witness);
@@ -133,7 +138,9 @@ MemoryPlan plan_memory(const prover::SrsSizes& sizes, const CardTuning& tuning,
   for (u32 planes = 2; planes <= kMaxPlanes && (4U << planes) <= plan.variables(); ++planes) {
     try_change([planes](MemoryPlan& changed) {
       changed.planes = planes;
-      changed.work_bytes = std::max(changed.work_bytes, kLeastScratch + (kBucketBytes << planes));
+      const std::size_t held = round_up(planes * changed.plane_bytes(), std::size_t{256});
+      changed.work_bytes =
+          std::max(changed.work_bytes, held + kLeastScratch + (kBucketBytes << planes));
     });
   }
   const std::size_t raw_witness = (3 * vector_bytes(plan)) + (plan.variables() * (sizeof(Fr) + 1));

@@ -37,6 +37,7 @@ struct MemoryPlan {
   /// Variables are numbered inputs first, then aux values, each padded to a multiple of 64.
   [[nodiscard]] u32 first_aux() const { return round_up(sizes.ic, 64U); }
   [[nodiscard]] u32 variables() const { return first_aux() + round_up(sizes.l, 64U); }
+  [[nodiscard]] std::size_t plane_bytes() const { return variables() / 8; }
   /// The most that it can have: prepared bases add the inputs to L.
   [[nodiscard]] u32 points(Query query) const;
   [[nodiscard]] std::size_t section_bytes(Query query) const {
@@ -53,13 +54,16 @@ struct Layout {
   PerQuery<std::byte*> sections;  ///< Null unless resident.
   Twiddles twiddles;
   std::array<RankedBits, kDensities> densities;
-  u32* planes;  ///< For each partition of the batch, the variables that are one.
+  u32* bit_rows;  ///< Of prepared bases.
   std::span<std::byte> staging;
 
-  // The work area, in its three uses. All of it, for the sums over ones:
   std::span<std::byte> work;
+  // The work area, in its three uses. For the sums over ones:
+  u32* planes;  ///< For each partition of the batch, the variables that are one.
+  std::span<std::byte> planes_scratch;
   // For the sums over other values:
   Fr* variables;
+  u32* ones;
   u32* others;  ///< The variables that are neither zero nor one.
   std::array<RankedBits, kDensities> others_in;
   std::span<std::byte> variables_scratch;

@@ -38,6 +38,7 @@ ProofSums::ProofSums(CardState& card, const prover::Srs& srs)
       plan_(card.plan),
       srs_id_(srs.id),
       prepared_(srs.prepared),
+      bit_rows_(srs.bit_rows),
       layout_(card.plan, card.arena.data()) {
   for (const Query query : kQueries) {
     bases_[query] = {group_of(query), srs.bytes(query), layout_.sections[query]};
@@ -102,8 +103,9 @@ void ProofSums::prove_partition(const Partition& partition) {
 /// Starts L, A and B. In a witness that is mostly bits they cover only the other values, and the
 /// ones are left for the batch: then it returns true.
 bool ProofSums::start_variable_sums() {
-  u32* const ones = layout_.planes + (batch_.size() * layout_.densities[0].word_count);
-  classify(lane_.compute, layout_.variables, plan_.variables(), ones, layout_.others);
+  classify(lane_.compute, layout_.variables, plan_.variables(), layout_.ones, layout_.others);
+  lane_.compute.copy(card_.planes.data() + (batch_.size() * plan_.plane_bytes()), layout_.ones,
+                     plan_.plane_bytes());
   auto* const counts = card_.counts.data<u32>();
   for (std::size_t density = 0; density < kDensities; ++density) {
     const RankedBits& set = layout_.others_in[density];
@@ -143,17 +145,19 @@ Terms ProofSums::quotient_by_coefficients() {
   return {.count = domain, .scalars = first, .log_reversed = plan_.log_domain()};
 }
 
-/// Leaves (a Db + b Da) / n^2 in the first vector.
+/// Leaves (a' Db + b Da') / n^2 in the first vector: see prover/prepared/prepare.h.
 Terms ProofSums::quotient_by_rows() {
   const Fr scale = derivative_scale(plan_.log_domain());
   const u32 domain = plan_.sizes.domain();
   Fr* const first = layout_.first_vector;
   Fr* const second = layout_.second_vector;
+  const u32* const bit_rows = bit_rows_.empty() ? nullptr : layout_.bit_rows;
   card_.upload.expand(lane_, Vector::b, scale, first, domain);
   differentiate(lane_, layout_.twiddles, first);
-  card_.upload.expand(lane_, Vector::a, scale, second, domain);
+  card_.upload.expand(lane_, Vector::a, scale, second, domain, {.less_one = bit_rows});
   differentiate(lane_, layout_.twiddles, second);
-  card_.upload.expand(lane_, Vector::a, Fr::one(), first, domain, {.factors = first});
+  card_.upload.expand(lane_, Vector::a, Fr::one(), first, domain,
+                      {.less_one = bit_rows, .factors = first});
   card_.upload.expand(lane_, Vector::b, Fr::one(), first, domain,
                       {.factors = second, .addends = first});
   lane_.step();
@@ -176,12 +180,13 @@ void ProofSums::finish_batch() {
   for (const Held& held : batch_) partitions.push_back(held.partition);
   stream_->enter(Phase::bit_sums, std::move(partitions));
   stream_->set_stoppable(false);
+  lane_.compute.copy(layout_.planes, card_.planes.data(), batch_.size() * plan_.plane_bytes());
   for (const Query query : kVariableQueries) {
     const Terms terms{.count = bases_[query].count(),
                       .variables = layout_.densities[density_of(query)],
                       .planes = layout_.planes,
                       .plane_count = static_cast<u32>(batch_.size())};
-    card_.msms[query].start(lane_, card_.tuning, terms, bases_[query], layout_.work);
+    card_.msms[query].start(lane_, card_.tuning, terms, bases_[query], layout_.planes_scratch);
   }
   stream_->set_stoppable(true);
   u32 plane = 0;
@@ -206,6 +211,7 @@ void ProofSums::load_bases() {
       lane_.step();
     }
   }
+  lane_.compute.copy(layout_.bit_rows, bit_rows_.data(), bit_rows_.size_bytes());
   compute_twiddles(lane_.compute, layout_.twiddles);
   lane_.compute.finish();
   card_.srs_id = srs_id_;

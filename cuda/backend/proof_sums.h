@@ -42,6 +42,7 @@ class ProofSums {
   const MemoryPlan& plan_;
   u64 srs_id_;
   bool prepared_;
+  std::span<const u64> bit_rows_;
   Layout layout_;
   PerQuery<Bases> bases_;
 

@@ -68,7 +68,11 @@ struct Unpack {
 
   SEALANT_INLINE void write(u32 index, Fr value) const {
     if constexpr (kWithOperands) {
-      value = value * load(operands.factors + index);
+      if (operands.less_one != nullptr &&
+          ((operands.less_one[index / 32] >> (index % 32)) & 1) != 0) {
+        value = value - small[1];
+      }
+      if (operands.factors != nullptr) value = value * load(operands.factors + index);
       if (operands.addends != nullptr) value = value + load(operands.addends + index);
     }
     store(values + index, value);
@@ -150,7 +154,7 @@ void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale
         prover::operator*(prover::from_integer(value), std::bit_cast<prover::Fr>(scale)));
   }
   const auto count = static_cast<u32>(blocks.size());
-  if (operands.factors == nullptr) {
+  if (operands.less_one == nullptr && operands.factors == nullptr) {
     launch_blocks(stream, count,
                   Unpack<false>{small, scale, blocks.data(), values, fault, operands});
   } else {

@@ -19,10 +19,11 @@ struct DeviceBlock {
   bool packed;
 };
 
-/// Optional vectors, either of which may be the one that is written.
+/// Each is optional. Either vector may be the one that is written.
 struct Operands {
-  const Fr* factors = nullptr;  ///< Each value is multiplied by its factor,
-  const Fr* addends = nullptr;  ///< and then its addend, if any, is added.
+  const u32* less_one = nullptr;  ///< One is taken from each value of this set,
+  const Fr* factors = nullptr;    ///< then each is multiplied by its factor,
+  const Fr* addends = nullptr;    ///< and then its addend is added.
 };
 
 /// Writes each value's Montgomery product with `scale`. Sets `*fault` if a value is not in the

@@ -105,12 +105,20 @@ class Proving {
     }
   }
 
+  void read_block(Vector vector, const witness::Block& block, std::span<Fr> out) const {
+    unpack(vector, block, out);
+    if (vector != Vector::a || srs_.bit_rows.empty()) return;
+    for (std::size_t row = block.first; Fr& value : out) {
+      if (bit_at(srs_.bit_rows, row++)) value = value - kOne;
+    }
+  }
+
   /// Expands a, b or c, and pads it to the domain.
   void read_rows(Vector vector, std::span<Fr> out) {
     const auto blocks = partition_.witness.blocks(vector);
     const std::size_t rows = partition_.witness.shape().rows;
     steps_.run(blocks.size(), rows / blocks.size(), [&](std::size_t i) {
-      unpack(vector, blocks[i], out.subspan(blocks[i].first, blocks[i].count));
+      read_block(vector, blocks[i], out.subspan(blocks[i].first, blocks[i].count));
     });
     std::ranges::fill(out.subspan(rows), kZero);
   }
@@ -138,7 +146,7 @@ class Proving {
     const std::size_t rows = partition_.witness.shape().rows;
     steps_.run(blocks.size(), rows / blocks.size(), [&](std::size_t i) {
       std::vector<Fr> values(blocks[i].count);
-      unpack(vector, blocks[i], values);
+      read_block(vector, blocks[i], values);
       for (Fr* product = &products[blocks[i].first]; const Fr& value : values) {
         *product = *product * value;
         ++product;

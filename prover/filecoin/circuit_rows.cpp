@@ -1,6 +1,7 @@
 #include "prover/filecoin/circuit_rows.h"
 
 #include <memory>
+#include <vector>
 
 #include "prover/filecoin/circuits/circuit.h"
 #include "prover/filecoin/plan.h"
@@ -10,24 +11,30 @@
 namespace sealant::filecoin {
 namespace {
 
-using prover::prepared::TermSink;
+namespace prepared = prover::prepared;
 
-class SideC : public RowSink {
+/// Numbers the rows, and the variables inputs first.
+class Numbering : public RowSink {
  public:
-  SideC(const TermSink& sink, std::uint32_t first_row, std::uint32_t inputs)
+  Numbering(const prepared::RowSink& sink, std::uint32_t first_row, std::uint32_t inputs)
       : sink_(sink), row_(first_row), inputs_(inputs) {}
 
   void take(const std::array<std::span<const Term>, 3>& sides) override {
-    for (const auto& [variable, coefficient] : sides[2]) {
-      sink_(row_, variable < kInputFlag ? inputs_ + variable : variable - kInputFlag, coefficient);
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      sides_[side].clear();
+      for (const auto& [variable, coefficient] : sides[side]) {
+        sides_[side].push_back(
+            {variable < kInputFlag ? inputs_ + variable : variable - kInputFlag, coefficient});
+      }
     }
-    ++row_;
+    sink_({row_++, sides_[0], sides_[1], sides_[2]});
   }
 
  private:
-  const TermSink& sink_;
+  const prepared::RowSink& sink_;
   std::uint32_t row_;
   std::uint32_t inputs_;
+  std::array<std::vector<prepared::Term>, 3> sides_;
 };
 
 }  // namespace
@@ -39,22 +46,22 @@ prover::prepared::CircuitRows rows_of(const Circuit& circuit) {
 
   const auto proofs = std::make_shared<const VanillaProofs>(blank_proofs(circuit));
   visit_circuit(circuit, *proofs, 0, [&](const auto& blank) {
-    const auto run_head = [blank, inputs](const TermSink& sink) {
-      SideC side(sink, 0, inputs);
-      Structure structure(side, {.inputs = 1});
+    const auto run_head = [blank, inputs](const prepared::RowSink& sink) {
+      Numbering numbering(sink, 0, inputs);
+      Structure structure(numbering, {.inputs = 1});
       return blank.head(structure);
     };
-    const auto head = run_head([](std::uint32_t, std::uint32_t, const Fr&) {});
+    const auto head = run_head([](const prepared::Row&) {});
     // `blank` refers to the proofs.
-    rows.visit_c = [&plan, proofs, blank, run_head, head, inputs](std::size_t stretch,
-                                                                  const TermSink& sink) {
+    rows.visit = [&plan, proofs, blank, run_head, head, inputs](std::size_t stretch,
+                                                                const prepared::RowSink& sink) {
       if (stretch == 0) {
         run_head(sink);
         return;
       }
       const witness::Shape before = plan.before(stretch - 1);
-      SideC side(sink, before.rows, inputs);
-      Structure structure(side, before);
+      Numbering numbering(sink, before.rows, inputs);
+      Structure structure(numbering, before);
       blank.unit(structure, head, stretch - 1);
     };
   });

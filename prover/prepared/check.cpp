@@ -1,6 +1,8 @@
-// With random u for the rows and z for the variables, and F(v)[k] the sum of v[i] w^(-i k):
+// With random u for the rows and z for the variables, and F(p)[k] the sum of p[i] w^(-i k):
 //
-//   <u, h'> + <z, l'> = <z, l> + <F(u)[k] - k F(c(z))[k] / n^2, h[k]>
+//   <u, h'> + <z, l'> = <z, l> + <F(v)[k] - k F(c(z))[k] / n^2, h[k]>
+//
+// where v = u + (e Db + b De) / n^2, for the bit rows e and b = b(z).
 #include "prover/prepared/check.h"
 
 #include <algorithm>
@@ -10,7 +12,8 @@
 
 #include "prover/bit_reversal.h"
 #include "prover/cpu/msm.h"
-#include "prover/cpu/quotient.h"
+#include "prover/prepared/bit_rows.h"
+#include "prover/values.h"
 
 namespace sealant::prover::prepared {
 namespace {
@@ -53,10 +56,40 @@ class Sums {
   std::size_t done_ = 0;
 };
 
+/// One side of each row, for the variables z.
+std::vector<Fr> evaluate(const CircuitRows& circuit, std::span<const Term> Row::* side,
+                         std::span<const std::uint64_t> z, const cpu::Steps& steps) {
+  std::vector<Fr> values(circuit.sizes.domain());
+  steps.run(circuit.stretches, circuit.rows, [&](std::size_t stretch) {
+    circuit.visit(stretch, [&](const Row& row) {
+      for (const auto& [variable, coefficient] : row.*side) {
+        values[row.number] = values[row.number] + (coefficient * from_words({z[variable]}));
+      }
+    });
+  });
+  return values;
+}
+
+/// Adds (e Db + b De) / n^2 to u.
+void add_bit_rows(std::span<Fr> u, std::vector<Fr> b, std::span<const std::uint64_t> bit_rows,
+                  const cpu::Quotient& transforms, const cpu::Steps& steps) {
+  const Fr scale = power(inverse(from_words({u.size()})), 3);
+  const auto add = [&](const auto& term) {
+    steps.run_ranges(u.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) u[i] = u[i] + (term(i) * scale);
+    });
+  };
+  const std::vector<Fr> derivative = differentiate_bit_rows(bit_rows, transforms, steps);
+  add([&](std::size_t i) { return b[i] * derivative[i]; });
+  transforms.differentiate(steps, b);
+  add([&](std::size_t i) { return bit_at(bit_rows, i) ? b[i] : kZero; });
+}
+
 }  // namespace
 
 bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
-                        const PartialFile& file, const Checkpoint& checkpoint) {
+                        std::span<const std::uint64_t> bit_rows, const PartialFile& file,
+                        const Checkpoint& checkpoint) {
   const SrsSizes& sizes = source.sizes;
   const unsigned log_domain = std::countr_zero(sizes.domain());
   Sums sums(static_cast<double>(circuit.rows) + sizes.ic + (2.0 * sizes.l) + sizes.h, checkpoint);
@@ -78,18 +111,16 @@ bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
   std::ranges::generate(z, std::ref(random));
   std::vector<Fr> u(sizes.domain());
   std::generate_n(u.begin(), circuit.rows, [&] { return from_words({random()}); });
-  std::vector<Fr> c(sizes.domain());
-  sums.steps.run(circuit.stretches, circuit.rows, [&](std::size_t stretch) {
-    circuit.visit_c(stretch, [&](std::uint32_t row, std::uint32_t variable, const Fr& coefficient) {
-      c[row] = c[row] + (coefficient * from_words({z[variable]}));
-    });
-  });
 
   const G1 of_prepared = sums.sum(circuit.rows, from_file(Query::h), [&](std::size_t row) {
     return u[row];
   }) + sums.sum(z.size(), from_file(Query::l), [&](std::size_t i) { return from_words({z[i]}); });
 
   const cpu::Quotient transforms(log_domain);
+  if (!bit_rows.empty()) {
+    add_bit_rows(u, evaluate(circuit, &Row::b, z, sums.steps), bit_rows, transforms, sums.steps);
+  }
+  std::vector<Fr> c = evaluate(circuit, &Row::c, z, sums.steps);
   transforms.interpolate(sums.steps, u);
   transforms.interpolate(sums.steps, c);
   const Fr scale = power(inverse(from_words({sizes.domain()})), 2);

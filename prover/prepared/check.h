@@ -8,6 +8,7 @@ namespace sealant::prover::prepared {
 
 /// A wrong point escapes it with a chance of 2^-64.
 bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
-                        const PartialFile& file, const Checkpoint& checkpoint);
+                        std::span<const std::uint64_t> bit_rows, const PartialFile& file,
+                        const Checkpoint& checkpoint);
 
 }  // namespace sealant::prover::prepared

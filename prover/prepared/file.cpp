@@ -11,6 +11,7 @@
 
 #include "io/base/text.h"
 #include "prover/parallel.h"
+#include "prover/values.h"
 
 namespace sealant::prover::prepared {
 namespace {
@@ -19,14 +20,18 @@ constexpr std::size_t kPointsPerPiece = io::kReadPieceBytes / sizeof(G1Affine);
 /// Between two checkpoints.
 constexpr std::size_t kPointsPerRound = 16 * kPointsPerPiece;
 
+std::uint32_t crc_of_bytes(std::span<const std::byte> bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
 /// The CRC-32 of a section whose pieces come on many threads, in no order.
 class Checksum {
  public:
   explicit Checksum(std::size_t bytes) : pieces_(divide_up(bytes, io::kReadPieceBytes)) {}
 
   void add(std::size_t offset, std::span<const std::byte> bytes) {
-    pieces_[offset / io::kReadPieceBytes] = {
-        crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), bytes.size()};
+    pieces_[offset / io::kReadPieceBytes] = {crc_of_bytes(bytes), bytes.size()};
   }
 
   [[nodiscard]] std::uint32_t value() const {
@@ -106,13 +111,24 @@ Source Source::of(const ParamsFile& file) {
   return source;
 }
 
+std::size_t Header::bit_row_words() const {
+  return bit_rows == 0 ? 0 : divide_up(source.sizes.domain(), 64);
+}
+
 std::uint32_t Header::points(Query query) const {
   if (query == Query::l) return source.sizes.ic + source.sizes.l;
-  return step == Step::whole ? rows : source.sizes.domain();
+  return step == Step::whole ? rows : (bit_rows == 0 ? 2 : 3) * source.sizes.domain();
+}
+
+std::size_t Header::first_of(Step vector) const {
+  const std::size_t place = vector == Step::for_h ? 0 : vector == Step::for_c ? 1 : 2;
+  return place * source.sizes.domain();
 }
 
 std::uint64_t Header::offset(Query query, std::size_t index) const {
-  return kBytes + (((query == Query::l ? 0 : points(Query::l)) + index) * sizeof(G1Affine));
+  const std::uint64_t first =
+      kBytes * (1 + divide_up(bit_row_words() * sizeof(std::uint64_t), kBytes));
+  return first + (((query == Query::l ? 0 : points(Query::l)) + index) * sizeof(G1Affine));
 }
 
 std::optional<File> File::open(const std::string& path, const ParamsFile& source) {
@@ -143,7 +159,18 @@ void File::load(Query query, SrsBuilder& builder, const io::ReadOptions& options
   }
 }
 
-PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t rows)
+std::vector<std::uint64_t> File::load_bit_rows() const {
+  std::vector<std::uint64_t> words(header_.bit_row_words());
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words));
+  reading(file_.label(), [&] { file_.read(Header::kBytes, bytes); });
+  if (crc_of_bytes(bytes) != header_.bit_rows_crc) {
+    throw Unusable(file_.label(), "is damaged in its set of rows");
+  }
+  return words;
+}
+
+PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t rows,
+                         std::span<const std::uint64_t> bit_rows)
     : path_(std::move(path)),
       partial_path_(path_ + ".partial"),
       fd_(open_file(partial_path_, O_RDWR | O_CREAT | O_NOFOLLOW, 0666)),
@@ -153,10 +180,19 @@ PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t r
     throw Error(Code::in_use,
                 std::format("another process is writing {}. Wait for it to end.", reader_.label()));
   }
+  const Header fresh{.rows = rows,
+                     .bit_rows = static_cast<std::uint32_t>(count_bits(bit_rows)),
+                     .bit_rows_crc = crc_of_bytes(std::as_bytes(bit_rows)),
+                     .source = source};
   const bool goes_on = fault_of(header_, source).empty() && header_.step != Step::whole &&
-                       header_.rows == rows && reader_.size() == header_.file_bytes();
-  if (goes_on) return;
-  const Header fresh{.rows = rows, .source = source};
+                       header_.rows == rows && header_.bit_rows == fresh.bit_rows &&
+                       header_.bit_rows_crc == fresh.bit_rows_crc &&
+                       reader_.size() == fresh.file_bytes();
+  if (!goes_on) start(fresh);
+  write_at(fd_.get(), Header::kBytes, std::as_bytes(bit_rows), reader_.label());
+}
+
+void PartialFile::start(const Header& fresh) {
   const int number = ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh.file_bytes());
   if (number != 0) {
     remove();
@@ -191,7 +227,7 @@ void PartialFile::save(std::uint32_t stages, std::span<const G1Affine> points) {
   header.stages = stages;
   const Checkpoint go_on = [](double /*done*/) {};
   header.h_crc = move_pieces(points.size(), go_on, [&](std::size_t first, std::size_t count) {
-    write(Query::h, first, points.subspan(first, count));
+    write(Query::h, header.first_of(header.step) + first, points.subspan(first, count));
     return points.subspan(first, count);
   });
   write_header(header);
@@ -201,14 +237,17 @@ std::uint32_t PartialFile::restore(std::span<G1Affine> points, const Checkpoint&
   if (header_.stages == 0) return 0;
   const std::uint32_t crc =
       move_pieces(points.size(), checkpoint, [&](std::size_t first, std::size_t count) {
-        read(Query::h, first, points.subspan(first, count));
+        read(header_.step, first, points.subspan(first, count));
         return points.subspan(first, count);
       });
   return crc == header_.h_crc ? header_.stages : 0;
 }
 
-void PartialFile::begin_h() {
-  write_header({.step = Step::transform_for_h, .rows = header_.rows, .source = header_.source});
+void PartialFile::begin(Step step) {
+  Header header = header_;
+  header.step = step;
+  header.stages = header.h_crc = 0;
+  write_header(header);
 }
 
 std::uint32_t PartialFile::crc_of(Query query, std::size_t points,
@@ -221,7 +260,8 @@ std::uint32_t PartialFile::crc_of(Query query, std::size_t points,
 }
 
 void PartialFile::finish(const std::function<void()>& check, const Checkpoint& checkpoint) {
-  Header whole{.step = Step::whole, .rows = header_.rows, .source = header_.source};
+  Header whole = header_;
+  whole.step = Step::whole;
   whole.l_crc = crc_of(Query::l, whole.points(Query::l), checkpoint);
   whole.h_crc = crc_of(Query::h, whole.points(Query::h), checkpoint);
   check();

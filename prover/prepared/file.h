@@ -1,5 +1,5 @@
-// The file of prepared bases: a little-endian Header in 4,096 bytes, then the points of l and of h
-// as they are in memory. Each of the two sections has a CRC-32.
+// The file of prepared bases: a little-endian Header in 4,096 bytes, the set of bit rows if there
+// are any, then the points of l and of h as they are in memory. Each section has a CRC-32.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "io/base/system.h"
 #include "io/reader.h"
@@ -34,28 +35,34 @@ struct Source {
   bool operator==(const Source&) const = default;
 };
 
-/// How far a file has come.
-enum class Step : std::uint32_t { transform_for_c, transform_for_h, whole };
+/// How far a file has come. The first three make the vectors of prover/prepared/prepare.h.
+enum class Step : std::uint32_t { for_h, for_b, for_c, check, whole };
 
 struct Header {
   static constexpr std::uint64_t kBytes = 4096;
 
   std::array<char, 8> magic = {'S', 'L', 'N', 'T', 'P', 'R', 'E', 'P'};
   std::uint32_t version = 1;
-  Step step = Step::transform_for_c;
-  /// Of an unfinished file: the stages of this step's transform that are saved in the place of h.
+  Step step = Step::for_h;
+  /// Of an unfinished file: the stages of this step that are saved. `h_crc` is then of its vector.
   std::uint32_t stages = 0;
   std::uint32_t rows = 0;
+  std::uint32_t bit_rows = 0;
+  std::uint32_t bit_rows_crc = 0;
   std::uint32_t l_crc = 0;
   std::uint32_t h_crc = 0;
   Source source;
 
+  [[nodiscard]] std::size_t bit_row_words() const;
+  /// An unfinished file's h has room for the vector of each step.
   [[nodiscard]] std::uint32_t points(Query query) const;
+  /// The index in h at which a step's vector starts.
+  [[nodiscard]] std::size_t first_of(Step vector) const;
   /// Of a section's point.
   [[nodiscard]] std::uint64_t offset(Query query, std::size_t index = 0) const;
   [[nodiscard]] std::uint64_t file_bytes() const { return offset(Query::h, points(Query::h)); }
 };
-static_assert(sizeof(Header) == 436);
+static_assert(sizeof(Header) == 444);
 
 /// A whole file.
 class File {
@@ -64,8 +71,9 @@ class File {
   static std::optional<File> open(const std::string& path, const ParamsFile& source);
 
   [[nodiscard]] std::uint32_t points(Query query) const { return header_.points(query); }
-  /// Throws Unusable for a fault of the file.
+  /// Both throw Unusable for a fault of the file.
   void load(Query query, SrsBuilder& builder, const io::ReadOptions& options) const;
+  [[nodiscard]] std::vector<std::uint64_t> load_bit_rows() const;
 
  private:
   File(io::File file, const Header& header) : file_(std::move(file)), header_(header) {}
@@ -79,21 +87,25 @@ class PartialFile {
  public:
   /// Throws io_failed at once if the disk has too little room, and in_use if another process has
   /// the file.
-  PartialFile(std::string path, const Source& source, std::uint32_t rows);
+  PartialFile(std::string path, const Source& source, std::uint32_t rows,
+              std::span<const std::uint64_t> bit_rows);
 
   [[nodiscard]] const Header& header() const { return header_; }
 
   /// On any thread.
   void read(Query query, std::size_t first, std::span<G1Affine> points) const;
+  void read(Step vector, std::size_t first, std::span<G1Affine> points) const {
+    read(Query::h, header_.first_of(vector) + first, points);
+  }
   void write(Query query, std::size_t first, std::span<const G1Affine> points) const;
 
-  /// Keeps the points of a transform after so many stages. It overwrites the last ones, so it
+  /// Keeps the vector of the present step after so many stages. It overwrites the last ones, so it
   /// cannot be stopped.
   void save(std::uint32_t stages, std::span<const G1Affine> points);
   /// The saved stages and their points. Zero if there are none, or if they were cut off.
   std::uint32_t restore(std::span<G1Affine> points, const Checkpoint& checkpoint) const;
-  /// Records that l is complete.
-  void begin_h();
+  /// Records that the steps before this one are complete.
+  void begin(Step step);
 
   /// Takes the checksums, has `check` judge the points, and gives the file its name.
   void finish(const std::function<void()>& check, const Checkpoint& checkpoint);
@@ -102,6 +114,7 @@ class PartialFile {
  private:
   [[nodiscard]] std::uint32_t crc_of(Query query, std::size_t points,
                                      const Checkpoint& checkpoint) const;
+  void start(const Header& fresh);
   void write_header(const Header& header);
 
   std::string path_;

@@ -16,38 +16,59 @@ constexpr std::size_t kCopiedAtOnce = 1 << 20;
 /// Bounds the memory of the stretches that are listed side by side.
 constexpr std::size_t kRowsAtOnce = 1 << 25;
 
+enum class Origin : std::uint8_t { for_c, for_b, products };
+
 struct Addend {
   std::uint32_t variable;
-  std::uint32_t index : 30;  ///< Of a row, or of a product.
-  std::uint32_t is_product : 1;
-  std::uint32_t negated : 1;
+  std::uint32_t index : 29;  ///< Of a row in its stretch, or of a product.
+  Origin origin : 2;
+  bool negated : 1;
 };
+static_assert(sizeof(Addend) == 8);
+
+/// The points of one stretch, by their origin.
+using Points = std::array<std::span<const G1Affine>, 3>;
+
+const G1Affine& point_of(const Addend& addend, const Points& points) {
+  return points[static_cast<std::size_t>(addend.origin)][addend.index];
+}
 
 /// What one stretch of rows adds to which variable. Most coefficients are 1 or 2, or their
 /// negatives. The other terms need a product.
 struct Addends {
+  void add(std::span<const Term> side, Origin origin) {
+    static const std::array<Fr, 4> kSmall = {kOne, -kOne, kOne + kOne, -(kOne + kOne)};
+    constexpr std::uint32_t kIndexMask = (1U << 29) - 1;
+    for (const Term& term : side) {
+      const auto is_it = [&](const Fr& each) { return each == term.coefficient; };
+      const auto found = std::ranges::find_if(kSmall, is_it) - kSmall.begin();
+      if (found < std::ssize(kSmall)) {
+        by_variable.insert(by_variable.end(), 1 + (found / 2),
+                           Addend{term.variable, rows & kIndexMask, origin, found % 2 != 0});
+      } else {
+        const auto product = static_cast<std::uint32_t>(multiplied.size());
+        by_variable.push_back(Addend{term.variable, product & kIndexMask, Origin::products, false});
+        multiplied.push_back(Addend{term.variable, rows & kIndexMask, origin, false});
+        factors.push_back(term.coefficient);
+      }
+    }
+  }
+
+  std::uint32_t first_row = 0;
+  std::uint32_t rows = 0;
   std::vector<Addend> by_variable;
-  std::vector<std::uint32_t> product_rows;
-  std::vector<Fr> product_factors;
+  /// For each product.
+  std::vector<Addend> multiplied;
+  std::vector<Fr> factors;
 };
 
-Addends list_addends(const CircuitRows& circuit, std::size_t stretch) {
-  const std::array<Fr, 4> small = {kOne, -kOne, kOne + kOne, -(kOne + kOne)};
-  constexpr std::uint32_t kIndexMask = (1U << 30) - 1;
+Addends list_addends(const CircuitRows& circuit, std::size_t stretch, bool with_b) {
   Addends all;
-  circuit.visit_c(stretch, [&](std::uint32_t row, std::uint32_t variable, const Fr& coefficient) {
-    const auto found =
-        std::ranges::find_if(small, [&](const Fr& each) { return each == coefficient; }) -
-        small.begin();
-    if (found < std::ssize(small)) {
-      all.by_variable.insert(all.by_variable.end(), 1 + (found / 2),
-                             {variable, row & kIndexMask, 0, found % 2 != 0});
-    } else {
-      all.by_variable.push_back(
-          {variable, static_cast<std::uint32_t>(all.product_rows.size()) & kIndexMask, 1, 0});
-      all.product_rows.push_back(row);
-      all.product_factors.push_back(coefficient);
-    }
+  circuit.visit(stretch, [&](const Row& row) {
+    if (all.rows == 0) all.first_row = row.number;
+    all.add(row.c, Origin::for_c);
+    if (with_b) all.add(row.b, Origin::for_b);
+    ++all.rows;
   });
   std::ranges::sort(all.by_variable, {}, &Addend::variable);
   return all;
@@ -63,8 +84,7 @@ std::vector<std::span<const Addend>> split_into_groups(std::span<const Addend> r
   return groups;
 }
 
-void add_group(std::span<const Addend> addends, std::span<const G1Affine> for_c,
-               std::span<const G1Affine> products, const PartialFile& file) {
+void add_group(std::span<const Addend> addends, const Points& from, const PartialFile& file) {
   const std::uint32_t first = addends.front().variable;
   std::vector<G1Affine> points(addends.back().variable + 1 - first);
   file.read(Query::l, first, points);
@@ -72,8 +92,8 @@ void add_group(std::span<const Addend> addends, std::span<const G1Affine> for_c,
   std::ranges::transform(points, sums.begin(),
                          [](const G1Affine& point) { return jacobian(point); });
   for (const Addend& addend : addends) {
-    G1Affine point = (addend.is_product != 0 ? products : for_c)[addend.index];
-    blst_fp_cneg(&point.y, &point.y, addend.negated != 0);
+    G1Affine point = point_of(addend, from);
+    blst_fp_cneg(&point.y, &point.y, addend.negated);
     G1& sum = sums[addend.variable - first];
     blst_p1_add_or_double_affine(&sum, &sum, &point);
   }
@@ -94,24 +114,27 @@ void copy_l(const ParamsFile& source, const PartialFile& file, const Checkpoint&
 
 void add_stretch(const Addends& addends, std::span<const G1Affine> for_c, PointWork& work,
                  const PartialFile& file, const Checkpoint& checkpoint) {
-  std::vector<G1Affine> products(addends.product_rows.size());
-  std::ranges::transform(addends.product_rows, products.begin(),
-                         [&](std::uint32_t row) { return for_c[row]; });
-  work.multiply(products, [&](std::size_t i) { return addends.product_factors[i]; }, checkpoint);
+  std::vector<G1Affine> for_b(file.header().bit_rows == 0 ? 0 : addends.rows);
+  file.read(Step::for_b, addends.first_row, for_b);
+  std::vector<G1Affine> products(addends.multiplied.size());
+  const Points points = {for_c.subspan(addends.first_row, addends.rows), for_b, products};
+  std::ranges::transform(addends.multiplied, products.begin(),
+                         [&](const Addend& each) { return point_of(each, points); });
+  work.multiply(products, [&](std::size_t i) { return addends.factors[i]; }, checkpoint);
 
   const auto groups = split_into_groups(addends.by_variable);
   const std::size_t round = 4 * thread_count();
   for (std::size_t first = 0; first < groups.size(); first += round) {
     checkpoint(0);
     parallel_for(std::min(round, groups.size() - first),
-                 [&](std::size_t i) { add_group(groups[first + i], for_c, products, file); });
+                 [&](std::size_t i) { add_group(groups[first + i], points, file); });
   }
 }
 
 }  // namespace
 
-void fold_c(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
-            PointWork& work, const PartialFile& file, const Checkpoint& checkpoint) {
+void fold(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
+          PointWork& work, const PartialFile& file, const Checkpoint& checkpoint) {
   copy_l(source, file, checkpoint);
   const std::size_t at_once =
       std::clamp<std::size_t>(kRowsAtOnce * circuit.stretches / circuit.rows, 1, thread_count());
@@ -121,8 +144,9 @@ void fold_c(const ParamsFile& source, const CircuitRows& circuit, std::span<cons
     };
     here(0);
     std::vector<Addends> listed(std::min(at_once, circuit.stretches - first));
-    parallel_for(listed.size(),
-                 [&](std::size_t i) { listed[i] = list_addends(circuit, first + i); });
+    parallel_for(listed.size(), [&](std::size_t i) {
+      listed[i] = list_addends(circuit, first + i, file.header().bit_rows != 0);
+    });
     for (const Addends& addends : listed) add_stretch(addends, for_c, work, file, here);
   }
 }

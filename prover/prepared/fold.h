@@ -1,4 +1,5 @@
-// Moves a sum over the rows' c into the sum over the variables, as c is linear in those.
+// Moves the sums over the rows' b and c into the sum over the variables, as they are linear in
+// those.
 #pragma once
 
 #include <span>
@@ -9,8 +10,9 @@
 namespace sealant::prover::prepared {
 
 /// Writes the file's l: each variable's point of the source (none for an input), plus its
-/// coefficient in c times `for_c[row]` for each of its rows.
-void fold_c(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
-            PointWork& work, const PartialFile& file, const Checkpoint& checkpoint);
+/// coefficient in c times `for_c[row]` for each of its rows; and likewise for b, if the file has
+/// for_b.
+void fold(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
+          PointWork& work, const PartialFile& file, const Checkpoint& checkpoint);
 
 }  // namespace sealant::prover::prepared

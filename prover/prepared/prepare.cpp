@@ -1,29 +1,27 @@
 #include "prover/prepared/prepare.h"
 
 #include <algorithm>
-#include <bit>
 #include <format>
+#include <vector>
 
-#include "prover/bit_reversal.h"
-#include "prover/field.h"
-#include "prover/parallel.h"
+#include "prover/prepared/bit_rows.h"
 #include "prover/prepared/check.h"
 #include "prover/prepared/fold.h"
+#include "prover/prepared/stages.h"
 
 namespace sealant::prover::prepared {
 namespace {
-
-constexpr std::size_t kPointsPerRound = 1 << 21;
 
 /// A task's part of the whole, in thousandths.
 struct Share {
   double start;
   double size;
 };
-constexpr Share kTransformForC{0, 330};
-constexpr Share kFold{330, 120};
-constexpr Share kTransformForH{450, 300};
-constexpr Share kCheck{750, 250};
+constexpr Share kForH{0, 190};
+constexpr Share kForB{190, 400};
+constexpr Share kForC{590, 200};
+constexpr Share kFold{790, 80};
+constexpr Share kCheck{870, 130};
 
 class Preparation {
  public:
@@ -33,85 +31,59 @@ class Preparation {
         circuit_(circuit),
         platform_(platform),
         options_(options),
-        file_(path, Source::of(source), circuit.rows) {}
+        bit_rows_(find_bit_rows(circuit, steps_at(within({0, 0})))),
+        file_(path, Source::of(source), circuit.rows, bit_rows_) {}
 
   void run() {
-    write_points();
+    if (step() != Step::check) write_points();
     file_.finish([this] { check(); }, within({kCheck.start, 0}));
   }
 
  private:
+  [[nodiscard]] Step step() const { return file_.header().step; }
+
   void write_points() {
     const Checkpoint waiting = within({0, 0});
     const PinnedMemory memory(platform_, source_.sizes.domain() * sizeof(G1Affine), waiting);
     const std::span<G1Affine> points = memory.as<G1Affine>();
     PointWork work(platform_, waiting);
-    if (file_.header().step == Step::transform_for_c) {
-      transform(Transform::for_c, points, work, kTransformForC);
-      fold_c(source_, circuit_, points, work, file_, within(kFold));
-      file_.begin_h();
+    const Stages stages(source_, file_, bit_rows_, work, points);
+    if (step() == Step::for_h) {
+      make_vector(stages.for_h(), points, kForH);
+      file_.begin(bit_rows_.empty() ? Step::for_c : Step::for_b);
     }
-    transform(Transform::for_h, points, work, kTransformForH);
+    if (step() == Step::for_b) {
+      make_vector(stages.for_b(), points, kForB);
+      file_.begin(Step::for_c);
+    }
+    make_vector(stages.for_c(), points, kForC);
+    fold(source_, circuit_, points, work, file_, within(kFold));
+    file_.begin(Step::check);
   }
 
-  /// Its stages are the reading of H, the butterflies, and the return to natural order. The
-  /// result for h stays in the file, as its last saved state.
-  void transform(Transform which, std::span<G1Affine> points, PointWork& work, Share share) {
-    const std::uint32_t stages = std::countr_zero(points.size()) + 2;
-    std::uint32_t done = file_.restore(points, within({share.start, 0}));
+  /// Leaves the present step's vector in `points` and in the file.
+  void make_vector(const std::vector<Stage>& stages, std::span<G1Affine> points, Share share) {
+    const auto count = static_cast<std::uint32_t>(stages.size());
     if (options_.known_transform) {
-      options_.known_transform(which, points);
-      if (which == Transform::for_h) file_.save(stages, points);
+      options_.known_transform(step(), bit_rows_, points);
+      file_.save(count, points);
       return;
     }
-    for (Nanoseconds saved_at = monotonic_ns(); done < stages;) {
-      const double size = share.size / stages;
-      const Checkpoint checkpoint = within({share.start + (done * size), size});
-      if (done == 0) {
-        read_h(which, points, work, checkpoint);
-      } else if (done + 1 < stages) {
-        work.run_stage(points, done - 1, checkpoint);
-      } else {
-        undo_bit_reversal(points, checkpoint);
-      }
-      if (++done == stages || monotonic_ns() - saved_at >= options_.save_interval) {
+    std::uint32_t done = file_.restore(points, within({share.start, 0}));
+    for (Nanoseconds saved_at = monotonic_ns(); done < count;) {
+      const double size = share.size / count;
+      stages[done](within({share.start + (done * size), size}));
+      if (++done == count || monotonic_ns() - saved_at >= options_.save_interval) {
         file_.save(done, points);
         saved_at = monotonic_ns();
       }
     }
   }
 
-  void read_h(Transform which, std::span<G1Affine> points, PointWork& work,
-              const Checkpoint& checkpoint) const {
-    const std::size_t count = source_.sizes.h;
-    for (std::size_t first = 0; first < count; first += kPointsPerRound) {
-      checkpoint(0);
-      source_.read(Query::h, first,
-                   points.subspan(first, std::min(kPointsPerRound, count - first)));
-    }
-    points.back() = {};
-    if (which == Transform::for_h) return;
-    const Fr scale = -power(inverse(from_words({points.size()})), 2);
-    work.multiply(points, [&](std::size_t k) { return from_words({k}) * scale; }, checkpoint);
-  }
-
-  static void undo_bit_reversal(std::span<G1Affine> points, const Checkpoint& checkpoint) {
-    const unsigned bits = std::countr_zero(points.size());
-    for (std::size_t first = 0; first < points.size(); first += kPointsPerRound) {
-      checkpoint(0);
-      const std::size_t count = std::min(kPointsPerRound, points.size() - first);
-      parallel_ranges(count, 1 << 14, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = first + begin; i < first + end; ++i) {
-          if (const std::size_t other = reversed(i, bits); i < other)
-            std::swap(points[i], points[other]);
-        }
-      });
-    }
-  }
-
   void check() {
     source_.require_unchanged();
-    if (options_.known_transform || agrees_with_source(source_, circuit_, file_, within(kCheck)))
+    if (options_.known_transform ||
+        agrees_with_source(source_, circuit_, bit_rows_, file_, within(kCheck)))
       return;
     file_.remove();
     throw Error(
@@ -137,15 +109,16 @@ class Preparation {
   const CircuitRows& circuit_;
   Platform& platform_;
   const Options& options_;
-  PartialFile file_;
   std::uint64_t reached_ = 0;
+  std::vector<std::uint64_t> bit_rows_;
+  PartialFile file_;
 };
 
 }  // namespace
 
 std::uint64_t memory_to_prepare(const SrsSizes& sizes) {
-  // A point for each row; and the terms of the rows in hand, or the check's twiddles and sums.
-  return (sizes.domain() * (sizeof(G1Affine) + sizeof(Fr))) + (256 * kMiB);
+  // For each row a point, a scalar and half a twiddle; the fold and the check take less.
+  return (sizes.domain() * (sizeof(G1Affine) + (3 * sizeof(Fr) / 2))) + (512 * kMiB);
 }
 
 void prepare(int fd, const std::string& label, const CircuitRows& circuit, Platform& platform,

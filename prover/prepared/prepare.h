@@ -1,13 +1,18 @@
-// Bases with which a proof needs four transforms in place of six, and no term for a row whose a and
-// b are both zero.
+// Bases with which a proof needs four transforms in place of six, and no term for a row whose a'
+// and b are both zero.
 //
 // With D = x d/dx, differentiating a b - c = h (x^n - 1) gives n h = a Db + b Da - Dc on the
-// domain. So where F(p)[i] is the sum of p[k] w^(-i k), the proof's sum over the points H is
+// domain. Let F(p)[i] be the sum of p[k] w^(-i k), e be one in the bit rows, and a' be a - e. Then
+// the proof's sum over the points H is
 //
-//   <(a Db + b Da) / n^2, F(H)>  +  <c, F(-k H[k] / n^2)>
+//   <(a' Db + b Da') / n^2, for_h>  +  <b, for_b>  +  <c, for_c>
 //
-// F(H) takes the place of H. The second sum is linear in the variables, so it is added to the
-// points L once, and a proof never reads c.
+//   for_h = F(H)
+//   for_b = (F(k F(e for_h)[-k] / n) + De for_h) / n^2
+//   for_c = F(-k H[k] / n^2)
+//
+// for_h takes the place of H. The other two sums are linear in the variables, so they are added to
+// the points L once, and a proof never reads c.
 #pragma once
 
 #include <cstdint>
@@ -17,20 +22,18 @@
 
 #include "io/base/units.h"
 #include "prover/platform.h"
-#include "prover/prepared/circuit_rows.h"
+#include "prover/prepared/file.h"
 
 namespace sealant::prover::prepared {
-
-/// The two transforms above.
-enum class Transform : std::uint8_t { for_c, for_h };
 
 struct Options {
   /// Called between short steps, where it may also wait.
   Progress progress;
-  /// A transform's state is saved after the first stage that ends this long after the last save.
+  /// A vector is saved after the first stage that ends this long after the last save.
   Nanoseconds save_interval = 60 * kSecond;
-  /// Writes a transform's result from a test set-up's secrets. Such bases are not checked.
-  std::function<void(Transform, std::span<G1Affine> pinned)> known_transform;
+  /// Writes a step's vector from a test set-up's secrets. Such bases are not checked.
+  std::function<void(Step, std::span<const std::uint64_t> bit_rows, std::span<G1Affine> pinned)>
+      known_transform;
 };
 
 /// The most host memory that prepare() takes.

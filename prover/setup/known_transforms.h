@@ -1,4 +1,4 @@
-// The transforms of prover/prepared/prepare.h for a set-up whose secrets are known. Each point is
+// The vectors of prover/prepared/prepare.h for a set-up whose secrets are known. Each point is
 // then one multiple of the generator.
 #pragma once
 
@@ -10,7 +10,7 @@
 namespace sealant::prover::setup {
 
 /// `points` is pinned, and has the domain's size.
-void write_known_transform(const Secrets& secrets, Platform& platform, prepared::Transform which,
-                           std::span<G1Affine> points);
+void write_known_transform(const Secrets& secrets, Platform& platform, prepared::Step which,
+                           std::span<const std::uint64_t> bit_rows, std::span<G1Affine> points);
 
 }  // namespace sealant::prover::setup

@@ -47,7 +47,9 @@ TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") 
       MsmShape shape{group_of(query), plan.points(query), 0, plan.resident[query]};
       CHECK(plan_msm(shape, card, beside_variables));
       shape.planes = plan.planes;
-      CHECK(plan_msm(shape, card, plan.work_bytes));
+      CHECK(
+          plan_msm(shape, card,
+                   plan.work_bytes - round_up(plan.planes * plan.plane_bytes(), std::size_t{256})));
     }
     CHECK(plan_msm({prover::Group::g1, sizes.domain(), 0, plan.resident[Query::h]}, card,
                    plan.work_bytes - (sizes.domain() * sizeof(Fr))));
@@ -57,7 +59,7 @@ TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") 
 TEST_CASE("GPU plans: what each card keeps") {
   // A 10 GB card, less the driver's share and the room kept for WinningPoSt.
   CHECK(smallest_plan(kPorep).bytes() < 33 * kGiB / 4);
-  CHECK(plan_memory(kPorep, kRtx3080, 9 * kGiB).planes == kMaxPlanes);
+  CHECK(plan_memory(kPorep, kRtx3080, smallest_plan(kPorep).bytes()).planes == kMaxPlanes);
 
   const MemoryPlan large = plan_memory(kPorep, kH100, 77 * kGiB);
   CHECK(large.resident_bytes() == kPorep.bytes());

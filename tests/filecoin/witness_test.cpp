@@ -5,9 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "inputs.h"
+#include "prover/filecoin/circuit_rows.h"
 #include "prover/filecoin/plan.h"
 #include "prover/filecoin/testing/digest.h"
 #include "prover/filecoin/testing/private_witness.h"
+#include "prover/prepared/bit_rows.h"
+#include "prover/values.h"
 #include "row_checker.h"
 #include "tests/support/files.h"
 
@@ -54,6 +57,29 @@ TEST_CASE("Curio's WindowPoSt of a 32 GiB sector gives a witness whose rows all 
       {statement, bytes_of_text(read_file(data_file("filecoin/window-32GiB.vproof")))});
   CHECK(generator.sector() == 1);
   CHECK(rows_that_hold(generator) == 125'305'057);
+}
+
+TEST_CASE("Without the one in its bit rows, three in ten of PoRep's rows have a and b zero") {
+  const Generator generator = generator_of(
+      read_vanilla_file(Kind::porep, bytes_of_text(read_file(data_file("filecoin/c1-2KiB.json")))));
+  const Circuit circuit = generator.type().circuit;
+  const auto bit_rows = prover::prepared::find_bit_rows(rows_of(circuit), {});
+  REQUIRE_FALSE(bit_rows.empty());
+
+  PrivateWitness memory(circuit);
+  const witness::View view = memory.write(generator, 0);
+  const std::size_t rows = view.shape().rows;
+  const auto a = prover::read_values(view, witness::Vector::a, 0, rows);
+  const auto b = prover::read_values(view, witness::Vector::b, 0, rows);
+  std::size_t zeros = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const bool is_bit_row = prover::bit_at(bit_rows, row);
+    if (is_bit_row && a[row] + b[row] != kOne) FAIL("row " << row << " is no bit row");
+    if (b[row] == kZero && a[row] == (is_bit_row ? kOne : kZero)) ++zeros;
+  }
+  CAPTURE(zeros, rows);
+  CHECK(10 * zeros >= 3 * rows);
+  CHECK(prover::prepared::find_bit_rows(rows_of(type_of("window-2k").circuit), {}).empty());
 }
 
 TEST_CASE("The row checker finds a row that does not hold") {

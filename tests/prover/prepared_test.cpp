@@ -18,13 +18,13 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-Platform& cpu() {
+Platform& host() {
   static const std::unique_ptr<Platform> platform = make_cpu_platform();
   return *platform;
 }
 
 struct Small : PreparedFixture {
-  Small() : PreparedFixture(cpu(), mixed_circuit(40)) {}
+  Small() : PreparedFixture(host(), shaped("porep", 6)) {}
 
   /// Stops at a checkpoint. Returns whether it ended before that.
   [[nodiscard]] bool prepare_until(std::size_t last) const {
@@ -35,6 +35,12 @@ struct Small : PreparedFixture {
     });
     if (error != "no error") REQUIRE_THAT(error, ContainsSubstring("cancelled: "));
     return error == "no error";
+  }
+
+  [[nodiscard]] static prepared::Header header_of(const std::string& file) {
+    prepared::Header header;
+    io::File(std::filesystem::path(file)).read(0, std::as_writable_bytes(std::span(&header, 1)));
+    return header;
   }
 
   const std::string partial = path + ".partial";
@@ -48,9 +54,9 @@ void flip(const std::string& path, std::size_t offset) {
 
 }  // namespace
 
-TEST_CASE("CPU: multiples of points") { check_point_multiples(cpu()); }
-TEST_CASE("CPU: preparing bases") { check_preparing(cpu(), 9); }
-TEST_CASE("CPU: proofs with prepared bases") { check_prepared_proofs(cpu(), {}, 13); }
+TEST_CASE("CPU: multiples of points") { check_point_multiples(host()); }
+TEST_CASE("CPU: preparing bases") { check_preparing(host(), 9); }
+TEST_CASE("CPU: proofs with prepared bases") { check_prepared_proofs(host(), {}, 13); }
 
 TEST_CASE("prepared: a file that is stale, cut short or damaged is named and passed over") {
   const Small small;
@@ -79,8 +85,12 @@ TEST_CASE("prepared: a file that is stale, cut short or damaged is named and pas
     std::filesystem::resize_file(small.path, size - 96);
     cause = "bytes in place of " + std::to_string(size);
   }
+  SECTION("a bit of the rows") {
+    flip(small.path, prepared::Header::kBytes + 3);
+    cause = "is damaged in its set of rows";
+  }
   SECTION("a bit of l") {
-    flip(small.path, prepared::Header::kBytes + 500);
+    flip(small.path, Small::header_of(small.path).offset(Query::l, 5));
     cause = "is damaged in section \"l\"";
   }
   SECTION("a bit of h") {
@@ -93,9 +103,9 @@ TEST_CASE("prepared: a file that is stale, cut short or damaged is named and pas
     cause = "is unfinished";
   }
   SECTION("of another set-up") {
-    setup::write_params(small.circuit, cpu(), small.params.get(), "p.params", {.seed = 1});
+    setup::write_params(small.circuit, host(), small.params.get(), "p.params", {.seed = 1});
     small.prepare();
-    setup::write_params(small.circuit, cpu(), small.params.get(), "p.params");
+    setup::write_params(small.circuit, host(), small.params.get(), "p.params");
     cause = "was made from other parameters";
   }
   const auto srs = small.load();
@@ -116,7 +126,11 @@ TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
     if (small.prepare_until(last)) break;
     CHECK_FALSE(std::filesystem::exists(small.path));
     // A kill in the middle of a save leaves other bytes than the header's checksum is of.
-    if (last % 5 == 4) flip(small.partial, std::filesystem::file_size(small.partial) - 200);
+    if (last % 5 == 4 && std::filesystem::exists(small.partial)) {
+      const prepared::Header header = Small::header_of(small.partial);
+      if (header.stages != 0)
+        flip(small.partial, header.offset(Query::h, header.first_of(header.step) + 9));
+    }
     std::uint64_t start = 0;
     small.prepare({.progress = [&](std::uint64_t done, std::uint64_t) {
       if (start == 0) start = done;
@@ -126,7 +140,7 @@ TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
     REQUIRE((read_file(small.path) == right));
     CHECK_FALSE(std::filesystem::exists(small.partial));
   }
-  CHECK(latest_start >= 450);
+  CHECK(latest_start >= 870);
 }
 
 TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
@@ -135,8 +149,8 @@ TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
   const std::size_t index = GENERATE(0, 1, 30);
   bool spoilt = false;
   const auto spoil_before_the_check = [&](std::uint64_t done, std::uint64_t) {
-    if (done < 750 || std::exchange(spoilt, true)) return true;
-    const prepared::Header header{.source = {small.circuit.sizes()}};
+    if (done < 870 || std::exchange(spoilt, true)) return true;
+    const prepared::Header header = Small::header_of(small.partial);
     const Fd fd = open_file(small.partial, O_WRONLY);
     write_at(fd.get(), header.offset(query, index),
              std::as_bytes(std::span(blst_p1_affine_generator(), 1)), "");
@@ -152,7 +166,7 @@ TEST_CASE("prepared: another circuit's file, and a second writer, are refused") 
   Small small;
   bool tried = false;
   small.prepare({.progress = [&](std::uint64_t, std::uint64_t) {
-    if (!std::exchange(tried, true))
+    if (std::filesystem::exists(small.partial) && !std::exchange(tried, true))
       CHECK_FAILS(small.prepare(), in_use, "another process is writing");
     return true;
   }});

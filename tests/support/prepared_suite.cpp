@@ -21,10 +21,6 @@ using namespace prover;
 
 namespace {
 
-setup::Circuit shaped(const char* name, unsigned log_domain) {
-  return setup::synthetic_circuit(setup::scaled(setup::filecoin_shape(name), log_domain));
-}
-
 bool same(const G1Affine& point, const G1& expected) {
   const G1Affine right = affine(expected);
   return blst_p1_affine_is_equal(&point, &right);
@@ -53,6 +49,10 @@ void check_proofs(Platform& platform, Backend& backend, const PreparedFixture& f
 
 }  // namespace
 
+setup::Circuit shaped(const char* name, unsigned log_domain) {
+  return setup::synthetic_circuit(setup::scaled(setup::filecoin_shape(name), log_domain));
+}
+
 PreparedFixture::PreparedFixture(Platform& platform, setup::Circuit made)
     : circuit(std::move(made)),
       params(open_file(folder / "p.params", O_RDWR | O_CREAT, 0600)),
@@ -60,13 +60,17 @@ PreparedFixture::PreparedFixture(Platform& platform, setup::Circuit made)
       rows{circuit.sizes(), circuit.shape().rows, circuit.tile_count()},
       platform_(platform) {
   setup::write_params(circuit, platform, params.get(), "p.params");
-  rows.visit_c = [this](std::size_t stretch, const prepared::TermSink& sink) {
+  rows.visit = [this](std::size_t stretch, const prepared::RowSink& sink) {
     circuit.for_each_tile(stretch, stretch + 1, [&](std::size_t, const setup::Tile& tile, auto&) {
       for (std::uint32_t row = 0; row < tile.rows(); ++row) {
-        for (const setup::Term& term : tile.terms(row, 2)) {
-          const std::uint32_t first = term.is_input ? 0 : circuit.sizes().ic + tile.first_aux();
-          sink(tile.first_row() + row, first + term.index, from_integer(term.coefficient));
+        std::array<std::vector<prepared::Term>, 3> sides;
+        for (unsigned side = 0; side < sides.size(); ++side) {
+          for (const setup::Term& term : tile.terms(row, side)) {
+            const std::uint32_t first = term.is_input ? 0 : circuit.sizes().ic + tile.first_aux();
+            sides[side].push_back({first + term.index, from_integer(term.coefficient)});
+          }
         }
+        sink({tile.first_row() + row, sides[0], sides[1], sides[2]});
       }
     });
   };
@@ -137,6 +141,7 @@ void check_preparing(Platform& platform, unsigned log_domain) {
   std::filesystem::remove(fixture.path);
   fixture.prepare();
   CHECK((read_file(fixture.path) == from_secrets));
+  CHECK_FALSE(fixture.load()->bit_rows.empty());
 }
 
 void check_prepared_proofs(Platform& platform, const BackendOptions& options, unsigned log_domain) {
@@ -158,6 +163,7 @@ void check_prepared_proofs(Platform& platform, const BackendOptions& options, un
       const PreparedFixture fixture(platform,
                                     shaped(name, name[0] == 'p' ? log_domain : log_domain - 3));
       fixture.prepare_from_secrets();
+      CHECK(fixture.load()->bit_rows.empty() == (name[0] == 'w'));
       const std::vector assignments{fixture.circuit.assignment(1), fixture.circuit.assignment(2)};
       check_proofs(platform, *backend, fixture, assignments);
     }

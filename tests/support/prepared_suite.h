@@ -10,6 +10,9 @@
 
 namespace sealant::test {
 
+/// A synthetic circuit with the shape of one of Filecoin's. PoRep's has bit rows.
+prover::setup::Circuit shaped(const char* name, unsigned log_domain);
+
 /// A circuit with a parameter file from the default secrets.
 class PreparedFixture {
  public:

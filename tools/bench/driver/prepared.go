@@ -18,7 +18,7 @@ func (b *bench) makeCacheFolder() (string, error) {
 	if !b.isFullSize() {
 		return b.folder + "/cache", nil
 	}
-	return b.makeRAMFolder(25)
+	return b.makeRAMFolder(49)
 }
 
 func (c *circuit) writePrepared(folder string) (string, error) {

@@ -130,7 +130,7 @@ mod tests {
 
     #[test]
     fn codes_are_those_of_the_header() {
-        let enumerators: Vec<_> = include_str!("../../../error.h")
+        let enumerators: Vec<_> = include_str!("../../../../io/base/error.h")
             .lines()
             .filter_map(|line| line.trim().split_once(',')?.0.split_once(" = "))
             .filter_map(|(name, number)| Some((name, Code(number.parse().ok()?))))
