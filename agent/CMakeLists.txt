@@ -17,7 +17,8 @@ sealant_library(sealant_agent
     policy/stopwatch.cpp policy/turns.cpp
     pool/pool.cpp pool/segments.cpp
     socket/client_jobs.cpp socket/connections.cpp socket/requests.cpp
-    srs/cache.cpp srs/digests.cpp srs/disk.cpp srs/entry.cpp srs/files.cpp srs/preloads.cpp
+    srs/cache.cpp srs/claim.cpp srs/digests.cpp srs/disk.cpp srs/entry.cpp
+    srs/files.cpp srs/preloads.cpp
     srs/preparation.cpp srs/scan.cpp
     system/hole_guard.cpp system/host.cpp system/log.cpp system/log_output.cpp system/loop.cpp
     system/systemd.cpp system/thread_pool.cpp

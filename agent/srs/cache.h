@@ -6,7 +6,7 @@
 #include <span>
 
 #include "agent/context.h"
-#include "agent/srs/entry.h"
+#include "agent/srs/claim.h"
 
 namespace sealant::agent {
 
@@ -26,31 +26,6 @@ class SrsStorage {
                             std::function<void(const Digest&)> done) = 0;
   /// Keeps its prepared bases from being loaded again, and reports that.
   virtual void reject_prepared(const SrsFile& source) = 0;
-};
-
-/// A lease's hold on an SRS, which is not evicted while there is one.
-using SrsHold = std::shared_ptr<void>;
-
-/// A job's claim on an SRS. It keeps the entry in the cache, and while wanted, has it loaded.
-class SrsClaim {
- public:
-  SrsClaim() = default;
-  SrsClaim(SrsClaim&&) = default;
-  SrsClaim& operator=(SrsClaim other) noexcept;
-  ~SrsClaim();
-
-  [[nodiscard]] SrsHandle entry() const { return entry_; }
-  [[nodiscard]] bool wanted() const { return entry_->demand.contains(rank_); }
-  void set_wanted(bool wanted);
-  [[nodiscard]] SrsHold hold() const;
-
- private:
-  friend class SrsCache;
-  SrsClaim(std::shared_ptr<SrsEntry> entry, const Rank& rank, const Context& context);
-
-  std::shared_ptr<SrsEntry> entry_;
-  Rank rank_;
-  const Context* context_ = nullptr;
 };
 
 class SrsCache {

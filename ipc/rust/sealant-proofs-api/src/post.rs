@@ -47,6 +47,19 @@ impl Post<'_> {
         };
         agent.prove(statement, VanillaProofs::from_pieces(self.vanilla_proofs)?)
     }
+
+    /// All partitions, from the prover that the operator chose.
+    fn prove_whole(
+        self,
+        upstream: impl FnOnce() -> Result<Vec<(RegisteredPoStProof, SnarkProof)>>,
+    ) -> Result<Vec<(RegisteredPoStProof, SnarkProof)>> {
+        prover::prove(
+            self.kind,
+            self,
+            |agent, post| Ok(vec![(post.proof_type, post.prove(agent, 0)?)]),
+            |_| upstream(),
+        )
+    }
 }
 
 /// Upstream's own, for this crate's [`PrivateReplicaInfo`].
@@ -68,12 +81,8 @@ pub fn generate_winning_post_with_vanilla(
     vanilla_proofs: &[Vec<u8>],
 ) -> Result<Vec<(RegisteredPoStProof, SnarkProof)>> {
     use upstream::post::generate_winning_post_with_vanilla as upstream;
-    prover::prove(
-        Kind::Winning,
-        Post { kind: Kind::Winning, proof_type, randomness, prover_id, vanilla_proofs },
-        |agent, post| Ok(vec![(proof_type, post.prove(agent, 0)?)]),
-        |_| upstream(proof_type, randomness, prover_id, vanilla_proofs),
-    )
+    Post { kind: Kind::Winning, proof_type, randomness, prover_id, vanilla_proofs }
+        .prove_whole(|| upstream(proof_type, randomness, prover_id, vanilla_proofs))
 }
 
 /// All partitions of a WindowPoSt, from a vanilla proof for each sector.
@@ -84,12 +93,8 @@ pub fn generate_window_post_with_vanilla(
     vanilla_proofs: &[Vec<u8>],
 ) -> Result<Vec<(RegisteredPoStProof, SnarkProof)>> {
     use upstream::post::generate_window_post_with_vanilla as upstream;
-    prover::prove(
-        Kind::Window,
-        Post { kind: Kind::Window, proof_type, randomness, prover_id, vanilla_proofs },
-        |agent, post| Ok(vec![(proof_type, post.prove(agent, 0)?)]),
-        |_| upstream(proof_type, randomness, prover_id, vanilla_proofs),
-    )
+    Post { kind: Kind::Window, proof_type, randomness, prover_id, vanilla_proofs }
+        .prove_whole(|| upstream(proof_type, randomness, prover_id, vanilla_proofs))
 }
 
 /// One partition of a WindowPoSt, from a vanilla proof for each of its sectors.
