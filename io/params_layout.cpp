@@ -105,7 +105,8 @@ Section read_section_head(const File& file, std::uint64_t offset, std::string_vi
 Section complete(const File& file, const Section& section) {
   require_bytes(file, section.end(), in_quotes(section.name));
   // The point at infinity is its flag and then zeros.
-  if (section.count > 0 && read_text(file, section.end() - section.point_bytes, 1)[0] != kInfinity) {
+  if (section.count > 0 &&
+      read_text(file, section.end() - section.point_bytes, 1)[0] != kInfinity) {
     refuse_zeros(file, section.end() - kG1Bytes, in_quotes(section.name));
   }
   return section;

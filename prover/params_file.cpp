@@ -54,10 +54,9 @@ Error bad_point(const io::File& file, const io::Section& section, std::size_t in
   std::vector<std::byte> bytes(section.point_bytes);
   file.read(offset, bytes);
   const bool zeros = std::ranges::all_of(bytes, [](std::byte b) { return b == std::byte{0}; });
-  return corrupt(file, std::format("point {} of section \"{}\", at byte {}, is {}", index,
-                                   section.name, offset,
-                                   zeros ? "zero-filled"
-                                         : "not a point on the curve"));
+  return corrupt(file,
+                 std::format("point {} of section \"{}\", at byte {}, is {}", index, section.name,
+                             offset, zeros ? "zero-filled" : "not a point on the curve"));
 }
 
 VerifyingKey read_key(const io::File& file, const io::Section& ic) {

@@ -78,9 +78,8 @@ void GpuBackend::allocate(const prover::SrsSizes& sizes, u64 budget) {
     state_.arena = Buffer(Buffer::Kind::device, plan.bytes());
     allocated_ = plan.bytes();
   }
-  if (const std::size_t bytes = plan.planes * plan.plane_bytes(); bytes > state_.planes.size()) {
-    state_.planes = Buffer(Buffer::Kind::pinned, bytes);
-  }
+  const std::size_t host_bytes = plan.planes_on_card ? 0 : plan.planes * plan.plane_bytes();
+  if (host_bytes > state_.planes.size()) state_.planes = Buffer(Buffer::Kind::pinned, host_bytes);
   state_.plan = plan;
   resident_ = plan.resident_bytes();
 }

@@ -26,7 +26,7 @@ struct CardState {
   WitnessUpload upload;
   PerQuery<Msm> msms;
   Buffer counts{Buffer::Kind::pinned, kDensities * sizeof(u32)};
-  /// A batch's planes wait on the host, so that the smallest card has as large a batch as any.
+  /// For a plan that keeps a batch's planes on the host.
   Buffer planes;
 
   Buffer arena;

@@ -75,6 +75,8 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
   twiddles = Twiddles(carver, plan.log_domain(), plan.log_twiddles);
   for (RankedBits& set : densities) set = ranked_bits(carver);
   bit_rows = carver.take<u32>(2 * std::size_t{divide_up(plan.sizes.domain(), 64U)});
+  const std::size_t plane_words = std::size_t{words} * plan.planes;
+  planes = carver.take<u32>(plan.planes_on_card ? plane_words : 0);
   staging = carver.take_bytes(plan.staging_bytes);
   work = carver.take_bytes(plan.work_bytes);
   bytes = carver.used();
@@ -83,12 +85,12 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
     return work.subspan(std::min(part.used(), work.size()));
   };
   Carver batch(work.data());
-  planes = batch.take<u32>(std::size_t{words} * plan.planes);
+  if (!plan.planes_on_card) planes = batch.take<u32>(plane_words);
   planes_scratch = rest_of_work(batch);
 
   Carver witness(work.data());
   variables = witness.take<Fr>(plan.variables());
-  ones = witness.take<u32>(words);
+  ones = witness.take<u32>(plan.planes_on_card ? 0 : words);
   others = witness.take<u32>(words);
   for (RankedBits& set : others_in) set = ranked_bits(witness);
   variables_scratch = rest_of_work(witness);
@@ -143,6 +145,7 @@ MemoryPlan plan_memory(const prover::SrsSizes& sizes, const CardTuning& tuning,
           std::max(changed.work_bytes, held + kLeastScratch + (kBucketBytes << planes));
     });
   }
+  try_change([](MemoryPlan& changed) { changed.planes_on_card = true; });
   const std::size_t raw_witness = (3 * vector_bytes(plan)) + (plan.variables() * (sizeof(Fr) + 1));
   plan.staging_bytes = std::min({kMaxStaging, raw_witness + 4096, spare()});
   grow_work(3 * vector_bytes(plan));

@@ -29,6 +29,8 @@ struct MemoryPlan {
   prover::SrsSizes sizes;
   u32 log_twiddles = 0;
   u32 planes = 1;  ///< The most partitions that share one pass over the bases for their ones.
+  /// Where there is no room for them, they wait on the host for that pass.
+  bool planes_on_card = false;
   std::size_t staging_bytes = 0;
   std::size_t work_bytes = 0;
   PerQuery<bool> resident;
@@ -59,11 +61,13 @@ struct Layout {
 
   std::span<std::byte> work;
   // The work area, in its three uses. For the sums over ones:
-  u32* planes;  ///< For each partition of the batch, the variables that are one.
+  /// For each partition of the batch, the variables that are one. Outside the work area if they
+  /// stay on the card.
+  u32* planes;
   std::span<std::byte> planes_scratch;
   // For the sums over other values:
   Fr* variables;
-  u32* ones;
+  u32* ones;    ///< A plane on its way to the host.
   u32* others;  ///< The variables that are neither zero nor one.
   std::array<RankedBits, kDensities> others_in;
   std::span<std::byte> variables_scratch;

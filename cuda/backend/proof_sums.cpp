@@ -100,12 +100,19 @@ void ProofSums::prove_partition(const Partition& partition) {
   }
 }
 
+/// Finds the others, and makes the ones the batch's next plane.
+void ProofSums::classify_variables() {
+  const std::size_t offset = batch_.size() * plan_.plane_bytes();
+  u32* const ones = plan_.planes_on_card ? layout_.planes + (offset / sizeof(u32)) : layout_.ones;
+  classify(lane_.compute, layout_.variables, plan_.variables(), ones, layout_.others);
+  if (!plan_.planes_on_card)
+    lane_.compute.copy(card_.planes.data() + offset, ones, plan_.plane_bytes());
+}
+
 /// Starts L, A and B. In a witness that is mostly bits they cover only the other values, and the
 /// ones are left for the batch: then it returns true.
 bool ProofSums::start_variable_sums() {
-  classify(lane_.compute, layout_.variables, plan_.variables(), layout_.ones, layout_.others);
-  lane_.compute.copy(card_.planes.data() + (batch_.size() * plan_.plane_bytes()), layout_.ones,
-                     plan_.plane_bytes());
+  classify_variables();
   auto* const counts = card_.counts.data<u32>();
   for (std::size_t density = 0; density < kDensities; ++density) {
     const RankedBits& set = layout_.others_in[density];
@@ -180,7 +187,9 @@ void ProofSums::finish_batch() {
   for (const Held& held : batch_) partitions.push_back(held.partition);
   stream_->enter(Phase::bit_sums, std::move(partitions));
   stream_->set_stoppable(false);
-  lane_.compute.copy(layout_.planes, card_.planes.data(), batch_.size() * plan_.plane_bytes());
+  if (!plan_.planes_on_card) {
+    lane_.compute.copy(layout_.planes, card_.planes.data(), batch_.size() * plan_.plane_bytes());
+  }
   for (const Query query : kVariableQueries) {
     const Terms terms{.count = bases_[query].count(),
                       .variables = layout_.densities[density_of(query)],

@@ -31,6 +31,7 @@ class ProofSums {
 
   void prove_partition(const prover::Partition& partition);
   void load_densities(const prover::Partition& partition);
+  void classify_variables();
   bool start_variable_sums();
   Terms quotient_by_coefficients();
   Terms quotient_by_rows();

@@ -2,6 +2,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <random>
 
+#include "cuda/backend/memory_plan.h"
 #include "prover/setup/setup.h"
 #include "prover/setup/synthetic.h"
 #include "tests/cuda/gpu.h"
@@ -56,6 +57,9 @@ TEST_CASE("GPU: any budget from the smallest up gives the same sums", "[small]")
                              PinnedWitness(gpu(), assignments[1], layout)};
   const std::array partitions{sample.partition(witnesses[0]), sample.partition(witnesses[1])};
   const std::uint64_t smallest = gpu().open({})->minimum_budget(sample.srs->sizes);
+  const cuda::MemoryPlan least = cuda::plan_memory(sample.srs->sizes, {}, smallest);
+  CHECK(least.planes >= 2);
+  CHECK_FALSE(least.planes_on_card);
 
   for (const std::uint64_t extra : {0U, 50'000U, 4 * sample.srs->sizes.h * 96}) {
     CAPTURE(extra);

@@ -81,7 +81,8 @@ TEST_CASE_METHOD(Scratch, "A failed download or a foreign file is called what it
     layout_fails(kParams.substr(0, kept) + std::string(kParams.size() - kept, '\0'),
                  Code::srs_corrupt, "zero-filled");
   }
-  const std::string ends_at_infinity = kUpToB + count(2) + std::string(192, 1) + '\x40' + std::string(191, 0);
+  const std::string ends_at_infinity =
+      kUpToB + count(2) + std::string(192, 1) + '\x40' + std::string(191, 0);
   CHECK(io::read_params_layout(file(ends_at_infinity))[io::Query::b_g2].count == 2);
   layout_fails(kKey + section(6), Code::srs_corrupt, "power of two");
   layout_fails(kUpToB + section(3, 192), Code::srs_corrupt, "but 2 in section \"b_g1\"");
