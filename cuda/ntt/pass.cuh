@@ -192,8 +192,7 @@ struct Pass {
 /// takes each coefficient's Montgomery product with its degree. A kernel of its own, as Pass has no
 /// register to spare.
 struct DerivativePass : Pass {
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a launch knows its kernel's
-  // type.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a launch knows the type.
   SEALANT_INLINE void operator()(u32 block, Shared& tile) const {
     const u32 origin = origin_of(block);
     each_element(origin, [&](u32 index, u32 place) { put(tile, place, load(values + index)); });
