@@ -44,6 +44,12 @@ struct alignas(16) Fr {
   std::array<u32, kLimbs> limbs;
 };
 
+/// A factor in Fr that is used many times: an integer, and the floor of it times 2^256 / r.
+struct FrConstant {
+  Fr value;
+  Fr quotient;
+};
+
 /// c0 + c1 u, where u^2 = -1.
 struct Fp2 {
   static constexpr Fp2 one() { return {Fp::one(), {}}; }

@@ -61,6 +61,17 @@ class ProductSum {
     return sum;
   }
 
+  /// The sum over R, of rows that were neither opened nor reduced, and that start at limb `first`.
+  SEALANT_INLINE F upper_half(int first) {
+    F sum;
+    SEALANT_UNROLL
+    for (int i = first + 1; i < 2 * kN; ++i) {
+      const u32 limb = carry_.add(sums_[0][i], sums_[1][i], i > first + 1);
+      if (i >= kN) sum.limbs[i - kN] = limb;
+    }
+    return sum;
+  }
+
  private:
   static constexpr int kN = F::kLimbs;
 

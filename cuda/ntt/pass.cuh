@@ -5,13 +5,9 @@
 #pragma once
 
 #include "cuda/device/launch.cuh"
-#include "cuda/field/memory.cuh"
-#include "cuda/field/montgomery.cuh"
-#include "cuda/ntt/ntt.h"
+#include "cuda/ntt/butterfly.cuh"
 
 namespace sealant::cuda {
-
-inline constexpr u32 kLogTile = 10;
 
 enum class Transform : u8 {
   none,
@@ -20,16 +16,7 @@ enum class Transform : u8 {
   interpolate_shifted,  ///< Its inverse, times n.
 };
 
-/// A block takes a tile: all the rows that its stages connect, by as many adjacent columns as fill
-/// it. The tile is held in bit-reversed order, where neighbouring threads share twiddles.
-/// Bound by the multiplier, at one product per butterfly.
-struct Pass {
-  static constexpr const char* kName = "ntt";
-  static constexpr u32 kThreads = 256;
-  static constexpr u32 kBlocks = 3;
-  static constexpr u32 kTile = 1U << kLogTile;
-  using Shared = std::array<Quad, std::size_t{kQuads<Fr>} * kTile>;
-
+struct PassPlan {
   Twiddles twiddles;
   Fr* values;
   u32 first_stage;
@@ -40,6 +27,19 @@ struct Pass {
   const Fr* factors = nullptr;
   Transform after = Transform::none;
   const Fr* subtrahends = nullptr;
+};
+
+/// A block takes a tile: all the rows that its stages connect, by as many adjacent columns as fill
+/// it. The tile is held in bit-reversed order, where neighbouring threads share twiddles. Its
+/// values are lazy, and those in memory reduced.
+/// Bound by the multiplier, at one product per butterfly.
+template <class Twiddle>
+struct Pass : PassPlan {
+  static constexpr const char* kName = "ntt";
+  static constexpr u32 kThreads = 256;
+  static constexpr u32 kBlocks = 3;
+  static constexpr u32 kTile = 1U << kLogTile;
+  using Shared = std::array<Quad, std::size_t{kQuads<Fr>} * kTile>;
 
   SEALANT_INLINE void operator()(u32 block, Shared& tile) const {
     const u32 column = column_of(block);
@@ -49,7 +49,7 @@ struct Pass {
     for (int half = 0; half < 2; ++half) {
       if (half == 1 && factors != nullptr) {
         each_element(origin, [&](u32 index, u32 place) {
-          put(tile, place, get(tile, place) * load_constant(factors + index));
+          put(tile, place, lazy_product(load_constant(factors + index), get(tile, place)));
         });
       }
       const Transform transform = half == 0 ? before : after;
@@ -60,18 +60,20 @@ struct Pass {
       }
     }
     each_element(origin, [&](u32 index, u32 place) {
-      Fr value = get(tile, place);
+      Fr value = reduce(get(tile, place));
       if (subtrahends != nullptr) value = value - load_constant(subtrahends + index);
       store(values + index, value);
     });
   }
 
+  /// Neighbouring blocks take the same columns, so that their twiddles are in the cache.
   [[nodiscard]] SEALANT_INLINE u32 column_of(u32 block) const {
-    return (block & ((1U << (first_stage - log_columns)) - 1)) << log_columns;
+    return (block >> (twiddles.log_domain - first_stage - stages)) << log_columns;
   }
   /// The index of a tile's first element.
   [[nodiscard]] SEALANT_INLINE u32 origin_of(u32 block) const {
-    return ((block >> (first_stage - log_columns)) << (first_stage + stages)) | column_of(block);
+    return ((block << (first_stage + stages)) & ((1U << twiddles.log_domain) - 1)) |
+           column_of(block);
   }
 
   /// Where a slot lies. Eight neighbouring threads differ in three of a slot's top three and lowest
@@ -152,7 +154,7 @@ struct Pass {
       SEALANT_UNROLL
       for (u32 i = 0; i < 4; ++i) x[i] = get(tile, first ^ place_of(i << log_span));
       const auto lower_stage = [&] {
-        const Fr shared = factor<kUpwards>(number);
+        const Twiddle shared = factor<kUpwards>(number);
         butterfly<kUpwards>(x[0], x[2], number, shared);
         butterfly<kUpwards>(x[1], x[3], number, shared);
       };
@@ -165,45 +167,34 @@ struct Pass {
     });
   }
 
-  /// Downwards, the twiddle's negated inverse: that flips the number's bits below its highest.
   template <bool kUpwards>
-  [[nodiscard]] SEALANT_INLINE Fr factor(u32 number) const {
-    if (!kUpwards) number ^= 0x7fffffffU >> leading_zeros(number | 1);
-    const Fr low = load_constant(twiddles.table + (number & ((1U << twiddles.log_table) - 1)));
-    const u32 high = number >> twiddles.log_table;
-    return high == 0 ? low : low * load_constant(twiddles.multiples + high);
-  }
-
-  template <bool kUpwards>
-  SEALANT_INLINE static void butterfly(Fr& x, Fr& y, u32 number, const Fr& by) {
-    const Fr left = x;
-    if constexpr (kUpwards) {
-      const Fr right = by * y;
-      x = left + right;
-      y = left - right;
-    } else {
-      x = left + y;
-      y = number == 0 ? left - y : by * lazy_difference(y, left);
-    }
+  [[nodiscard]] SEALANT_INLINE Twiddle factor(u32 number) const {
+    return load_twiddle<Twiddle, kUpwards>(twiddles, number);
   }
 };
 
 /// A pass of the evaluation of x d/dx of a polynomial. The lowest first ends the interpolation, and
 /// takes each coefficient's Montgomery product with its degree. A kernel of its own, as Pass has no
 /// register to spare.
-struct DerivativePass : Pass {
+template <class Twiddle>
+struct DerivativePass : Pass<Twiddle> {
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a launch knows the type.
-  SEALANT_INLINE void operator()(u32 block, Shared& tile) const {
-    const u32 origin = origin_of(block);
-    each_element(origin, [&](u32 index, u32 place) { put(tile, place, load(values + index)); });
-    if (first_stage == 0) {
-      run_stages<false>(tile, 0, false);
-      each_element(origin, [&](u32 index, u32 place) {
-        put(tile, place, get(tile, place) * Fr{{reverse_bits(index, twiddles.log_domain)}});
+  SEALANT_INLINE void operator()(u32 block, typename Pass<Twiddle>::Shared& tile) const {
+    const Pass<Twiddle>& pass = *this;
+    const u32 origin = pass.origin_of(block);
+    pass.each_element(
+        origin, [&](u32 index, u32 place) { pass.put(tile, place, load(pass.values + index)); });
+    if (pass.first_stage == 0) {
+      pass.template run_stages<false>(tile, 0, false);
+      pass.each_element(origin, [&](u32 index, u32 place) {
+        const Fr degree{{reverse_bits(index, pass.twiddles.log_domain)}};
+        pass.put(tile, place, lazy_product(reduce(pass.get(tile, place)), degree));
       });
     }
-    run_stages<true>(tile, column_of(block), false);
-    each_element(origin, [&](u32 index, u32 place) { store(values + index, get(tile, place)); });
+    pass.template run_stages<true>(tile, pass.column_of(block), false);
+    pass.each_element(origin, [&](u32 index, u32 place) {
+      store(pass.values + index, reduce(pass.get(tile, place)));
+    });
   }
 };
 

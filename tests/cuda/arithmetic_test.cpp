@@ -63,6 +63,7 @@ void check_formulas(const std::vector<F>& values, unsigned formulas) {
     Blst::field_sub(&expected[kDifference], &x, &y);
     Blst::field_sub(&expected[kNegative], &zero, &x);
     Blst::field_mul(&expected[kProduct], &x, &y);
+    if (std::is_same_v<F, Fr>) expected[kShoupProduct] = expected[kProduct];
     Blst::field_square(&expected[kSquare], &x);
     Blst::field_invert(&expected[kInverse], &expected[kDifference]);
     Blst::field_mul(&expected[kCross], &expected[kDifference], &y);
@@ -77,7 +78,9 @@ void check_formulas(const std::vector<F>& values, unsigned formulas) {
 
 }  // namespace
 
-TEST_CASE("GPU: Fr", "[small]") { check_formulas<FrOperations>(operands<Fr>(120), kProduct + 1); }
+TEST_CASE("GPU: Fr", "[small]") {
+  check_formulas<FrOperations>(operands<Fr>(120), kShoupProduct + 1);
+}
 
 TEST_CASE("GPU: Fp", "[small]") {
   check_formulas<prover::Curve<prover::G1Affine>>(operands<Fp>(120), kFormulas);

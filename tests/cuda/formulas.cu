@@ -1,5 +1,6 @@
 #include "cuda/curve/point.cuh"
 #include "cuda/device/launch.cuh"
+#include "cuda/field/shoup.cuh"
 #include "tests/cuda/formulas.h"
 
 namespace sealant::test {
@@ -23,7 +24,9 @@ struct ApplyFormulas : PointKernel<F> {
     out[kNegative] = negate_if(true, x);
     // The lazy difference is the largest operand that a product must take.
     out[kProduct] = x * lazy_difference(y, F{});
-    if constexpr (!std::is_same_v<F, Fr>) {
+    if constexpr (std::is_same_v<F, Fr>) {
+      out[kShoupProduct] = reduce(lazy_product(to_constant(x), lazy_difference(y, F{})));
+    } else {
       out[kSquare] = square(lazy_difference(x, F{}));
       out[kInverse] = inverse(x - y);
       out[kCross] = product_difference(x, lazy_difference(y, F{}), y, lazy_difference(y, F{}));

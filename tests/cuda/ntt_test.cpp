@@ -16,9 +16,10 @@ using cuda::Buffer;
 namespace {
 
 struct Domain {
-  Domain(unsigned log_size, unsigned log_table) : log(log_size), size(1U << log_size) {
+  Domain(unsigned log_size, unsigned log_table, unsigned log_constants)
+      : log(log_size), size(1U << log_size) {
     cuda::Carver carver(memory.data());
-    twiddles = cuda::Twiddles(carver, log_size, log_table);
+    twiddles = cuda::Twiddles(carver, log_size, log_table, log_constants);
     cuda::compute_twiddles(lane.compute, twiddles);
   }
 
@@ -50,7 +51,7 @@ struct Domain {
   unsigned log;
   unsigned size;
   setup::Random random{log};
-  Buffer memory{Buffer::Kind::device, (2 * sizeof(Fr) * size) + 512};
+  Buffer memory{Buffer::Kind::device, (4 * sizeof(Fr) * size) + 1024};
   cuda::Lane lane;
   cuda::Twiddles twiddles;
 };
@@ -60,9 +61,9 @@ Buffer scaled_copy(std::vector<Fr> values, const cuda::Fr& scale) {
   return pinned_copy(values);
 }
 
-void check_quotient(unsigned log_size, unsigned log_table) {
-  CAPTURE(log_size, log_table);
-  Domain domain(log_size, log_table);
+void check_quotient(unsigned log_size, unsigned log_table, unsigned log_constants) {
+  CAPTURE(log_size, log_table, log_constants);
+  Domain domain(log_size, log_table, log_constants);
   const std::vector<Fr> a = domain.random_values();
   const std::vector<Fr> b = domain.random_values();
   std::vector<Fr> c(domain.size);
@@ -88,19 +89,24 @@ void check_quotient(unsigned log_size, unsigned log_table) {
 TEST_CASE("GPU: the quotient, in one pass and in two", "[small]") {
   gpu();
   for (unsigned log_size = 0; log_size <= 13; ++log_size) {
-    check_quotient(log_size, log_size);
-    check_quotient(log_size, log_size / 2);
+    check_quotient(log_size, log_size, log_size);
+    check_quotient(log_size, log_size / 2, 0);
   }
+}
+
+TEST_CASE("GPU: the quotient, with a pass of two columns") {
+  gpu();
+  check_quotient(19, 17, 10);
 }
 
 TEST_CASE("GPU: the quotient, in three passes") {
   gpu();
-  check_quotient(19, 17);
+  check_quotient(20, 17, 16);
 }
 
 TEST_CASE("GPU: interpolation", "[small]") {
   gpu();
-  Domain domain(GENERATE(0U, 1U, 9U, 10U, 11U, 14U), 0);
+  Domain domain(GENERATE(0U, 1U, 9U, 10U, 11U, 14U), 0, 0);
   const std::vector<Fr> values = domain.random_values();
   const Buffer data = pinned_copy(values);
   cuda::interpolate(domain.lane, domain.twiddles, data.data<cuda::Fr>());
