@@ -168,7 +168,7 @@ Terms ProofSums::quotient_by_rows() {
   card_.upload.expand(lane_, Vector::b, Fr::one(), first, domain,
                       {.factors = second, .addends = first});
   lane_.step();
-  return {.count = bases_[Query::h].count(), .scalars = first};
+  return {.count = bases_[Query::h].count(), .scalars = first, .many_zeros = true};
 }
 
 /// The longest step, and one that reads no witness: so the next one is uploaded meanwhile.

@@ -16,6 +16,13 @@ struct alignas(16) Quad {
   u32 x, y, z, w;
 };
 
+/// Consecutive numbers that some threads drew together, and which of them is one thread's.
+struct Draw {
+  u32 first;
+  u32 count;
+  u32 rank;
+};
+
 #ifdef __CUDACC__
 
 SEALANT_INLINE u32 count_ones(u32 word) { return __popc(word); }
@@ -34,6 +41,14 @@ SEALANT_INLINE std::int64_t multiply_add(int a, int b, std::int64_t c) {
 SEALANT_INLINE void store_bit(u32* words, u32 index, bool bit) {
   const u32 word = __ballot_sync(~0U, bit);
   if (index % kWarp == 0) words[index / kWarp] = word;
+}
+
+SEALANT_INLINE Draw draw_number(u32* counter) {
+  const u32 lanes = __activemask();
+  Draw draw{0, count_ones(lanes), count_ones(lanes & ((1U << (threadIdx.x % kWarp)) - 1))};
+  if (draw.rank == 0) draw.first = atomicAdd(counter, draw.count);
+  draw.first = __shfl_sync(lanes, draw.first, __ffs(lanes) - 1);
+  return draw;
 }
 
 SEALANT_INLINE Quad load_quad(const void* source) {
@@ -70,6 +85,9 @@ inline void store_bit(u32* words, u32 index, bool bit) {
   const u32 mask = 1U << (index % kWarp);
   words[index / kWarp] = (words[index / kWarp] & ~mask) | (bit ? mask : 0);
 }
+
+/// The lanes of a warp that call this together move the counter once.
+inline Draw draw_number(u32* counter) { return {(*counter)++, 1, 0}; }
 
 inline Quad load_quad(const void* source) {
   Quad quad;

@@ -48,6 +48,7 @@ struct WriteEntries : LightKernel {
   Chunk chunk;
   u32* keys;
   u32* entries;
+  u32* nonzero_terms;
 
   SEALANT_INLINE void operator()(u32 thread) const {
     // Entries can come in any order: take the terms in that of their scalars.
@@ -60,10 +61,15 @@ struct WriteEntries : LightKernel {
       const u32 bits = pattern(variable);
       keys[thread] = bits != 0 ? bits : plan.buckets();
       entries[thread] = entry;
-    } else {
-      write_digits(base < base_count ? load_constant(terms.scalars + variable) : Fr{}, entry,
-                   thread);
+      return;
     }
+    const Fr scalar = base < base_count ? load_constant(terms.scalars + variable) : Fr{};
+    Draw places{0, chunk.count, thread};
+    if (terms.many_zeros) {
+      if (is_zero(scalar)) return;
+      places = draw_number(nonzero_terms);
+    }
+    write_digits(scalar, entry, (places.first * plan.windows) + places.rank, places.count);
   }
 
   [[nodiscard]] SEALANT_INLINE u32 pattern(u32 variable) const {
@@ -75,13 +81,13 @@ struct WriteEntries : LightKernel {
     return bits;
   }
 
-  SEALANT_INLINE void write_digits(Fr scalar, u32 entry, u32 place) const {
+  SEALANT_INLINE void write_digits(Fr scalar, u32 entry, u32 place, u32 stride) const {
     const Fr opposite = lazy_negative(scalar);
     const bool flipped = is_negative(wrapping_difference(opposite, scalar));
     scalar = choose(flipped, opposite, scalar);
     u32 carry = 0;
     u32 first_bucket = 0;
-    for (u32 window = 0; window < plan.windows; ++window, place += chunk.count) {
+    for (u32 window = 0; window < plan.windows; ++window, place += stride) {
       const u32 log_buckets = plan.log_row + (window < plan.wide_windows ? 1 : 0);
       const u32 digit = take_bits(scalar, log_buckets + 1) + carry;
       carry = digit > (1U << log_buckets) ? 1 : 0;
@@ -114,9 +120,16 @@ struct GatherBases : LightKernel {
 
 void write_entries(Stream& stream, const MsmPlan& plan, const Terms& terms, u32 base_count,
                    Chunk chunk, const Workspace& work) {
-  launch_threads(
-      stream, chunk.count,
-      WriteEntries{{}, plan, terms, base_count, chunk, work.keys.current, work.entries.current});
+  if (terms.many_zeros) stream.clear(work.nonzero_terms, sizeof(u32));
+  launch_threads(stream, chunk.count,
+                 WriteEntries{{},
+                              plan,
+                              terms,
+                              base_count,
+                              chunk,
+                              work.keys.current,
+                              work.entries.current,
+                              work.nonzero_terms});
 }
 
 void gather_bases(Stream& stream, const Terms& terms, const Bases& bases, Chunk chunk,

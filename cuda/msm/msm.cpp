@@ -53,6 +53,12 @@ void Msm::stage(Lane& lane, const Terms& terms, const Bases& bases, u32 number,
   lane.bases.record(staged_[number % 2]);
 }
 
+u32 Msm::await_nonzero_terms(Lane& lane, const Workspace& work) {
+  lane.compute.copy(count_.data(), work.nonzero_terms, sizeof(u32));
+  lane.compute.finish();
+  return *count_.data<u32>();
+}
+
 void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
                 std::byte* scratch) {
   plan_ = plan;
@@ -66,7 +72,8 @@ void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases
   for (u32 number = 0; number < chunks; ++number) {
     if (streamed && number + 1 < chunks) stage(lane, terms, bases, number + 1, work);
     write_entries(lane.compute, plan, terms, bases.count(), chunk(number), work);
-    make_tasks(lane, plan, chunk(number).count * plan.windows, work);
+    const u32 written = terms.many_zeros ? await_nonzero_terms(lane, work) : chunk(number).count;
+    make_tasks(lane, plan, written * plan.windows, work);
     if (streamed) lane.compute.wait_for(staged_[number % 2]);
     (g1 ? Buckets<Fp>::accumulate : Buckets<Fp2>::accumulate)(
         lane, plan, work, streamed ? work.staged_bases[number % 2] : bases.device, number == 0);

@@ -34,9 +34,11 @@ class Msm {
  private:
   [[nodiscard]] Chunk chunk(u32 number) const;
   void stage(Lane& lane, const Terms& terms, const Bases& bases, u32 number, const Workspace& work);
+  u32 await_nonzero_terms(Lane& lane, const Workspace& work);
 
   MsmPlan plan_;
   Buffer sums_;
+  Buffer count_{Buffer::Kind::pinned, sizeof(u32)};
   Event done_;
   std::array<Event, 2> staged_;
   Event staging_free_;

@@ -20,6 +20,7 @@ Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
   staged_bases[1] = carver.take<std::byte>(plan.chunk_terms < plan.shape.terms ? staged : 0);
   // Stored by step, each step starts on a line.
   entries = double_array(plan.entries() + (32 * kMaxTaskLength));
+  nonzero_terms = carver.take<u32>(1);
   bucket_begin = carver.take<u32>(plan.buckets() + 1);
   task_begin = carver.take<u32>(plan.tasks());
   task_shortfall = double_array(plan.tasks());

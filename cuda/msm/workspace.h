@@ -31,6 +31,7 @@ struct Workspace {
   std::array<std::byte*, 2> staged_bases;
 
   DoubleArray entries;  ///< Sorted by bucket; the spare one then holds them by step.
+  u32* nonzero_terms;   ///< Counted only with Terms::many_zeros.
   u32* bucket_begin;
   u32* task_begin;
   DoubleArray task_shortfall;  ///< kMaxTaskLength less the length.

@@ -61,7 +61,7 @@ struct Case {
                               std::as_bytes(std::span(both).last(1)));
   }
 
-  void check() {
+  void check(bool many_zeros = false) {
     CAPTURE(plan.windows, plan.chunk_terms, plan.task_length, plan.batch_threads,
             plan.shape.resident);
     std::vector<Words> integers;
@@ -71,7 +71,7 @@ struct Case {
       expected = expected + scalars[i] * logarithms[i];
     }
     const Buffer on_card = pinned_copy(integers);
-    run({.count = plan.shape.terms, .scalars = on_card.data<cuda::Fr>()});
+    run({.count = plan.shape.terms, .scalars = on_card.data<cuda::Fr>(), .many_zeros = many_zeros});
     CHECK(is_multiple(msm.result<Point<Affine>>(), expected));
   }
 
@@ -117,6 +117,21 @@ TEMPLATE_TEST_CASE("GPU: MSM of one repeated scalar", "[small]", G1Affine, G2Aff
   test.plan.batch_threads = 32;
   std::ranges::fill(test.scalars, GENERATE_REF(kZero, kOne, -kOne, Fr{test.scalars[0]}));
   test.check();
+}
+
+TEST_CASE("GPU: MSM that leaves zero scalars out", "[small]") {
+  Case<G1Affine> test(700, 700);
+  test.plan.split_into(40);
+  test.plan.chunk_terms = 256;
+  test.plan.batch_threads = GENERATE(0U, 32U);
+  test.plan.shape.resident = GENERATE(false, true);
+  test.check(true);
+  for (std::size_t i = 0; i < test.scalars.size(); ++i) {
+    if (i % 3 == 0 || i / 256 == 1) test.scalars[i] = kZero;
+  }
+  test.check(true);
+  std::ranges::fill(test.scalars, kZero);
+  test.check(true);
 }
 
 TEST_CASE("GPU: MSM of scalars at the edges of their windows") {
