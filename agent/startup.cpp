@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 void choose_platform(StartPlan& plan, const Config& config) {
   if (config.backend != "cpu") {
     try {
-      plan.platform = cuda::make_platform(config.gpu_headroom);
+      cuda::PlatformOptions options{.headroom_bytes = config.gpu_headroom};
+      if (config.gpu_additions != "auto") options.batch_affine = config.gpu_additions == "affine";
+      plan.platform = cuda::make_platform(options);
     } catch (const Error& error) {
       if (config.backend == "cuda") throw;
       plan.cpu_reason = error.what();

@@ -14,7 +14,7 @@ namespace {
 
 }  // namespace
 
-std::unique_ptr<prover::Platform> make_platform(std::uint64_t /*headroom_bytes*/) { refuse(); }
+std::unique_ptr<prover::Platform> make_platform(const PlatformOptions& /*options*/) { refuse(); }
 
 KernelReport measure_kernels(unsigned /*log_size*/, std::uint64_t /*budget_bytes*/) { refuse(); }
 

@@ -16,7 +16,7 @@ namespace {
 
 class GpuPlatform final : public prover::Platform {
  public:
-  explicit GpuPlatform(u64 headroom_bytes) : headroom_bytes_(headroom_bytes) {}
+  explicit GpuPlatform(const PlatformOptions& options) : options_(options) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
 
@@ -39,7 +39,7 @@ class GpuPlatform final : public prover::Platform {
     const Card* none = nullptr;
     home_.compare_exchange_strong(none, &*card);
     select(*card);
-    return std::make_unique<GpuBackend>(*card, options, headroom_bytes_);
+    return std::make_unique<GpuBackend>(*card, options, options_);
   }
 
   prover::Pin pin(std::span<std::byte> memory) override {
@@ -101,7 +101,7 @@ class GpuPlatform final : public prover::Platform {
     select(*home_);
   }
 
-  const u64 headroom_bytes_;
+  const PlatformOptions options_;
   const std::vector<Card> cards_ = usable_cards();
   std::atomic<const Card*> home_ = nullptr;
   std::mutex mutex_;
@@ -111,8 +111,8 @@ class GpuPlatform final : public prover::Platform {
 
 }  // namespace
 
-std::unique_ptr<prover::Platform> make_platform(std::uint64_t headroom_bytes) {
-  return std::make_unique<GpuPlatform>(headroom_bytes);
+std::unique_ptr<prover::Platform> make_platform(const PlatformOptions& options) {
+  return std::make_unique<GpuPlatform>(options);
 }
 
 }  // namespace sealant::cuda

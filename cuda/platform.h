@@ -2,15 +2,23 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "prover/platform.h"
 
 namespace sealant::cuda {
 
-/// Throws no_device, with the cause and the remedy, where there is no usable GPU. Its back ends
-/// leave `headroom_bytes` of a card free, as sharing.h says.
-std::unique_ptr<prover::Platform> make_platform(std::uint64_t headroom_bytes = 0);
+/// For all back ends of a platform.
+struct PlatformOptions {
+  /// What they leave free of a card, as sharing.h says.
+  std::uint64_t headroom_bytes = 0;
+  /// In place of the choice that tuning.h makes for the card.
+  std::optional<bool> batch_affine;
+};
+
+/// Throws no_device, with the cause and the remedy, where there is no usable GPU.
+std::unique_ptr<prover::Platform> make_platform(const PlatformOptions& options = {});
 
 /// The architectures this build has code for, as "sm_86 sm_90"; empty without CUDA.
 std::string architectures();

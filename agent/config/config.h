@@ -28,6 +28,7 @@ struct Config {
   std::uint64_t urgent_gpu_memory = 640 * kMiB;
   std::uint64_t gpu_headroom = 3 * kGiB;  ///< Zero is none.
   Nanoseconds gpu_idle_time = 30 * kSecond;
+  std::string gpu_additions = "auto";
 
   std::uint64_t host_memory = 0;
   std::uint64_t pool_size = 0;

@@ -133,6 +133,8 @@ std::vector<Setting> make_settings() {
        "GPU memory to leave free for other programs, unless a proof needs it (default: 3GiB)"},
       {"gpu_idle_time", time(&Config::gpu_idle_time, kShortest), on_restart,
        "After this without work, a GPU keeps only WinningPoSt's memory (default: 30s)"},
+      {"gpu_additions", choice(&Config::gpu_additions, {"auto", "affine", "mixed"}), on_restart,
+       "How a GPU adds points; auto takes affine on cards with fast memory, such as an H100"},
       {"host_memory", size(&Config::host_memory), on_restart,
        "The budget for the pool, parameters and vanilla proofs (default: follows free memory)"},
       {"pool_size", size(&Config::pool_size), on_restart,

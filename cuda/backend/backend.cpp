@@ -18,12 +18,14 @@ u64 budget_for(const Card& card, const prover::BackendOptions& options) {
 
 }  // namespace
 
-GpuBackend::GpuBackend(const Card& card, const prover::BackendOptions& options, u64 headroom_bytes)
+GpuBackend::GpuBackend(const Card& card, const prover::BackendOptions& options,
+                       const PlatformOptions& shared)
     : card_(card),
       state_(card, options.urgent),
       urgent_(options.urgent),
-      headroom_(headroom_bytes),
+      headroom_(shared.headroom_bytes),
       budget_(budget_for(card, options)) {
+  state_.tuning.batch_affine = shared.batch_affine.value_or(state_.tuning.batch_affine);
   if (urgent_) {
     state_.arena = Buffer(Buffer::Kind::device, budget_);
     allocated_ = budget_;

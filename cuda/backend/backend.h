@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "cuda/backend/card_state.h"
-#include "prover/platform.h"
+#include "cuda/platform.h"
 
 namespace sealant::cuda {
 
@@ -13,7 +13,8 @@ namespace sealant::cuda {
 class GpuBackend final : public prover::Backend {
  public:
   /// The calling thread has selected `card`.
-  GpuBackend(const Card& card, const prover::BackendOptions& options, u64 headroom_bytes);
+  GpuBackend(const Card& card, const prover::BackendOptions& options,
+             const PlatformOptions& shared);
 
   [[nodiscard]] u64 minimum_budget(const prover::SrsSizes& sizes) const override;
   [[nodiscard]] prover::DeviceMemory memory() const override;
