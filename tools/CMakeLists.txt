@@ -19,6 +19,7 @@ add_executable(sealant
   cli/filecoin_input.cpp
   cli/filecoin_prove.cpp
   cli/filecoin_report.cpp
+  cli/filecoin_witness.cpp
   cli/gen.cpp
   cli/help.cpp
   cli/inspect.cpp

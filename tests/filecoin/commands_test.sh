@@ -62,6 +62,10 @@ test_proving() {
   says 0 "$hex" "${prove[@]}" --vanilla window.json --params-dir params
   says 2 "$hex" "${prove[@]}" --vanilla window.json --out absent/proof
   says 2 none/v28-proof-of "${prove[@]}" --vanilla window.json --params-dir none
+  says 0 partitions witness --type window --vanilla window.json -o new/witnesses
+  quietly sealant prove --params window-2k -r 3 -s 5 -o from-files new/witnesses/partition-00{0,1}.witness
+  check "its witness files give the same proof" cmp proof from-files
+  says 2 'Cannot make the folder proof/x' witness --type window --vanilla window.json -o proof/x
   mkdir empty && : >"empty/$(sealant filecoin outline --type window --json | jq -r .params)"
   SEALANT_PARAMS_DIR=empty says 1 'is empty' "${prove[@]}" --vanilla window.json
 

@@ -28,6 +28,7 @@ Command bench_command();
 Command filecoin_command();
 Command filecoin_prove_command();
 Command filecoin_digest_command();
+Command filecoin_witness_command();
 Command completion_command();
 Command manual_command();
 

@@ -167,7 +167,7 @@ Command filecoin_command() {
           .examples = {"sealant filecoin prove --help"},
           .run = without_command,
           .subcommands = {filecoin_prove_command(), vanilla, params, counts,
-                          filecoin_digest_command(), production}};
+                          filecoin_digest_command(), filecoin_witness_command(), production}};
 }
 
 }  // namespace sealant::cli

@@ -5,7 +5,6 @@
 
 #include "io/base/text.h"
 #include "io/base/units.h"
-#include "prover/filecoin/generator.h"
 #include "tools/cli/help.h"
 
 namespace sealant::cli {
@@ -30,8 +29,8 @@ Option kind_option(std::string* kind) {
           kind,     kRequired, {"porep", "snap", "window", "winning"}};
 }
 
-std::vector<Option> FilecoinInput::options() {
-  return {
+std::vector<Option> FilecoinInput::options(const std::vector<Option>& more) {
+  std::vector<Option> all = {
       kind_option(&kind_),
       {"--c1,--vanilla", "FILE",
        "A commit phase 1 (Lotus's c1.json, Damocles's file or the bare JSON), a file from "
@@ -49,6 +48,17 @@ std::vector<Option> FilecoinInput::options() {
       {"--comm-r-old", "HEX", "Of a SnapDeals update in raw bincode", &comm_r_old_},
       {"--comm-r-new", "HEX", "Likewise", &comm_r_new_},
       {"--comm-d-new", "HEX", "Likewise", &comm_d_new_}};
+  all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
+filecoin::Generator FilecoinInput::generator() const {
+  filecoin::VanillaInput input = read();
+  try {
+    return filecoin::Generator::of(input.statement, std::move(input.proofs));
+  } catch (const Error& error) {
+    throw naming_files(error);
+  }
 }
 
 bool FilecoinInput::is_raw() const {

@@ -7,6 +7,7 @@
 
 #include "io/base/error.h"
 #include "prover/filecoin/facts.h"
+#include "prover/filecoin/generator.h"
 #include "prover/filecoin/vanilla/file.h"
 #include "tools/cli/command.h"
 
@@ -17,13 +18,15 @@ Option kind_option(std::string* kind);
 
 class FilecoinInput {
  public:
-  /// They point into this object.
-  std::vector<Option> options();
+  /// Its own, which point into this object, and then `more`.
+  std::vector<Option> options(const std::vector<Option>& more);
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
 
   /// Throws bad_argument, or as filecoin::read_vanilla_file does. An error names the files.
   [[nodiscard]] filecoin::VanillaInput read() const;
+  /// Reads and checks in this process, and throws likewise.
+  [[nodiscard]] filecoin::Generator generator() const;
   /// `error`, with the files' names if it is about their contents.
   [[nodiscard]] Error naming_files(const Error& error) const;
 

@@ -1,4 +1,4 @@
-// `sealant filecoin prove` and `digest`.
+// `sealant filecoin prove`.
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,17 +35,7 @@ struct Arguments {
   std::string deadline;
   std::string r;
   std::string s;
-  std::uint32_t partition = 0;
 };
-
-Generator read_here(const FilecoinInput& source) {
-  filecoin::VanillaInput input = source.read();
-  try {
-    return Generator::of(input.statement, std::move(input.proofs));
-  } catch (const Error& error) {
-    throw source.naming_files(error);
-  }
-}
 
 std::uint64_t cpu_ns() {
   timespec time{};
@@ -72,7 +62,7 @@ void add_census(const filecoin::Circuit& circuit, const witness::View& view,
 /// as an agent's pool has.
 void synthesize_only(const Arguments& args, FilecoinReport& report) {
   std::uint64_t start_ns = monotonic_ns();
-  const Generator generator = read_here(args.input);
+  const Generator generator = args.input.generator();
   const filecoin::Circuit& circuit = generator.type().circuit;
   report.add("partitions", generator.partitions());
   report.add_time("read and check", monotonic_ns() - start_ns);
@@ -200,26 +190,6 @@ Exit prove(const Arguments& args, const Globals& globals) {
   return Exit::yes;
 }
 
-Exit digest(const Arguments& args, const Globals& globals) {
-  const Generator generator = read_here(args.input);
-  if (args.partition >= generator.partitions()) {
-    throw Error(Code::bad_argument, "--partition counts from 0, and this proof has " +
-                                        std::to_string(generator.partitions()) + ".");
-  }
-  filecoin::PrivateWitness memory(generator.type().circuit);
-  FilecoinReport report;
-  for (const auto& [name, text] : filecoin::digests_of(memory.write(generator, args.partition)))
-    report.add(name, text);
-  report.print(globals);
-  return Exit::yes;
-}
-
-std::vector<Option> with_input(Arguments& args, const std::vector<Option>& more) {
-  std::vector<Option> options = args.input.options();
-  options.insert(options.end(), more.begin(), more.end());
-  return options;
-}
-
 }  // namespace
 
 Command filecoin_prove_command() {
@@ -229,8 +199,7 @@ Command filecoin_prove_command() {
           .description =
               "It prints the verified proof in hex, and where the time went. The partitions of a "
               "non-interactive PoRep are not aggregated.",
-          .options = with_input(
-              *args,
+          .options = args->input.options(
               {{"--params-dir", "DIR",
                 "The parameter files (default: Filecoin's folder, else the agent's)",
                 &args->params_dir},
@@ -252,16 +221,6 @@ Command filecoin_prove_command() {
           .examples = {"sealant filecoin prove --type porep --c1 c1.json --params-dir test-params "
                        "-o proof.bin"},
           .run = [args](const Globals& globals) { return prove(*args, globals); }};
-}
-
-Command filecoin_digest_command() {
-  auto args = std::make_shared<Arguments>();
-  return {
-      .name = "digest",
-      .summary = "Synthesise one partition with no agent, and print a digest of each vector",
-      .options = with_input(*args, {{"--partition", "N", "Which one, from 0", &args->partition}}),
-      .examples = {"sealant filecoin digest --type porep --c1 c1.json"},
-      .run = [args](const Globals& globals) { return digest(*args, globals); }};
 }
 
 }  // namespace sealant::cli

@@ -125,11 +125,7 @@ class Generation {
   }
 
   void start(const std::string& name, const prover::SrsSizes& sizes) {
-    std::error_code error;
-    fs::create_directories(args_.out, error);
-    if (error) {
-      throw system_error("Cannot make the folder " + printable(args_.out), error.value());
-    }
+    make_folder(args_.out);
     defer_interrupts();
     stem_ = (fs::path(args_.out) / name).string();
     json_ = Json::object({{"log_domain", std::bit_width(sizes.h)},

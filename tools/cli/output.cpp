@@ -39,6 +39,12 @@ void print(std::string_view line) {
 
 void print_json(const Json& json) { print(json.text()); }
 
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw system_error("Cannot make the folder " + printable(path), error.value());
+}
+
 void check_output(const std::string& path, const std::vector<std::string>& inputs) {
   namespace fs = std::filesystem;
   std::error_code absent;

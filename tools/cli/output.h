@@ -22,6 +22,9 @@ void print_json(const Json& json);
 /// witness file. Call it before the work.
 void check_output(const std::string& path, const std::vector<std::string>& inputs = {});
 
+/// With its parents, unless it is there.
+void make_folder(const std::string& path);
+
 /// Writes a small file, or for "-" standard output. It makes check_output()'s checks too.
 void save(const std::string& path, std::string_view bytes);
 
