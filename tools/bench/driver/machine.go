@@ -108,16 +108,23 @@ func freeGiB(folder string) float64 {
 	return gib(disk.Bavail * uint64(disk.Bsize))
 }
 
+// makeRAMFolder is for what a disk cannot hold beside parameters of full size.
 func (b *bench) makeRAMFolder(sizeGiB int) (string, error) {
+	if !b.isFullSize() {
+		return os.MkdirTemp(b.folder, "small")
+	}
 	if freeGiB("/dev/shm") > float64(sizeGiB) {
 		if folder, err := os.MkdirTemp("/dev/shm", "sealant-bench."); err == nil {
 			b.borrowed = append(b.borrowed, sync.OnceFunc(func() { b.report("clean-up", os.RemoveAll(folder)) }))
 			return folder, nil
 		}
 	}
-	folder := b.folder + "/ram"
-	if err := errors.Join(os.Mkdir(folder, 0o777), syscall.Mount("tmpfs", folder, "tmpfs", 0, fmt.Sprintf("size=%dG", sizeGiB))); err != nil {
-		return "", fmt.Errorf("neither the disk nor a RAM disk has room for the witness: %w", err)
+	folder, err := os.MkdirTemp(b.folder, "ram")
+	if err == nil {
+		err = syscall.Mount("tmpfs", folder, "tmpfs", 0, fmt.Sprintf("size=%dG", sizeGiB))
+	}
+	if err != nil {
+		return "", fmt.Errorf("no RAM disk has room for %d GiB: %w", sizeGiB, err)
 	}
 	b.borrowed = append(b.borrowed, sync.OnceFunc(func() { b.report("clean-up", syscall.Unmount(folder, 0)) }))
 	return folder, nil

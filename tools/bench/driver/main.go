@@ -21,17 +21,17 @@ type row struct {
 }
 
 var rows = []row{
-	{"winning", "main,peer", true, runWinning, "synthetic witnesses, through the drop-in"},
-	{"kernels", "main,peer,skew", true, runKernels, "`sealant bench`, sppark, and skewed witnesses"},
-	{"porep", "main,busy,winning,distinct,cap22,cap10,peer,disk", true, runPorep, "as winning"},
-	{"snap", "main,peer", true, runSnap, "as winning"},
-	{"window", "main,winning,cap10,peer", true, runWindow, "as winning"},
+	{"winning", "main,released,peer", true, runWinning, "synthetic witnesses, through the drop-in"},
+	{"kernels", "main,released,peer,skew", true, runKernels, "`sealant bench`, sppark, and skewed witnesses"},
+	{"porep", "main,busy,winning,released,distinct,cap22,cap10,peer,disk", true, runPorep, "as winning"},
+	{"snap", "main,released,peer", true, runSnap, "as winning"},
+	{"window", "main,winning,released,cap10,peer", true, runWindow, "as winning"},
 	{"cpu", "main", false, runCPU, "the CPU back end beside bellperson's prover; not in a bundle"},
 	{"witnesses", "small,large", true, runWitnesses, "our witnesses against bellperson's, value for value"},
 	{"public", "main", true, runPublic, "the public commit-phase-1 files, judged by Filecoin's verifier"},
-	{"production", "synthesis,window,setup,main,winning,gateway,api,shared24,shared10,prepared,prepared22,prepared9,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
-	{"production-snap", "main,shared10,prepared,peer", true, runProductionSnap, "likewise"},
-	{"production-window", "main,public,shared10,prepared,peer", true, runProductionWindow, "likewise"},
+	{"production", "synthesis,window,setup,main,winning,gateway,api,shared24,shared10,prepared,prepared22,prepared9,mixed22,released,released22,released-mixed22,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
+	{"production-snap", "main,shared10,prepared,released,peer", true, runProductionSnap, "likewise"},
+	{"production-window", "main,public,shared10,prepared,released,peer", true, runProductionWindow, "likewise"},
 	{"production-winning", "main,shared10,peer", true, runProductionWinning, "likewise"},
 	{"prepare", "main,winning", false, runPrepare, "`sealant params prepare` on PoRep's parameters, against their secrets"},
 	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
@@ -52,6 +52,8 @@ const stepsAndOptions = `
   api        Through filecoin-proofs-api's seal_commit_phase2
   sharedN    As main with N GiB of the card left free, while other programs take their part
   prepared   As main, with prepared parameters; preparedN under a GPU memory cap of N GiB
+  mixed22    As prepared22, with the additions that RTX cards use
+  released   The released version on the same witnesses; also capped, and with those additions
 
 Options:
   --skip STEP,...    Leave these steps out of every row

@@ -10,16 +10,13 @@ import (
 	"time"
 )
 
-// The steps that prove with prepared parameters, and their caps on GPU memory.
-var preparedSteps = []struct{ name, gpuMemory string }{{"prepared", "auto"}, {"prepared22", "22GiB"}, {"prepared9", "9GiB"}}
-
-// The disk cannot hold prepared parameters beside their source.
-func (b *bench) makeCacheFolder() (string, error) {
-	if !b.isFullSize() {
-		return b.folder + "/cache", nil
-	}
-	return b.makeRAMFolder(49)
+// The steps that prove with prepared parameters, and their settings.
+var preparedSteps = []struct{ name, gpuMemory, additions string }{
+	{"prepared", "auto", "auto"}, {"prepared22", "22GiB", "auto"}, {"prepared9", "9GiB", "auto"}, {"mixed22", "22GiB", "mixed"},
 }
+
+// Preparing takes this much before it ends with half of it.
+const preparingGiB = 49
 
 func (c *circuit) writePrepared(folder string) (string, error) {
 	report, err := ask[struct{ Prepared string }](c.bench, 1800, c.genParamsLine("--prepared", folder))
@@ -40,17 +37,20 @@ func (c *circuit) measurePrepared(poolMiB int) {
 		c.step(step.name, func() (err error) {
 			if folder == "" {
 				c.endProcesses()
-				if folder, err = c.makeCacheFolder(); err == nil {
+				if folder, err = c.makeRAMFolder(preparingGiB); err == nil {
 					_, err = c.writePrepared(folder)
 				}
 			}
 			if err == nil {
-				err = c.startLoadedAgent(line("--cache-dir", folder, "--gpu-memory", step.gpuMemory), poolMiB, c)
+				err = c.startPooledAgent("sealantd", line("--cache-dir", folder, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions), poolMiB)
+			}
+			if err == nil {
+				err = c.load(step.name)
 			}
 			if err != nil {
 				return err
 			}
-			return errors.Join(c.measureCommand(step.name, c.runs), c.requirePrepared())
+			return errors.Join(c.measureCommand(step.name, c.runsUnder(step.gpuMemory)), c.requirePrepared())
 		})
 	}
 	if folder != "" {
@@ -64,7 +64,7 @@ func (c *circuit) measurePrepared(poolMiB int) {
 func runPrepare(b *bench) error {
 	winning, winningErr := b.newCircuit("winning")
 	c, err := b.newCircuit("porep")
-	folder, folderErr := b.makeCacheFolder()
+	folder, folderErr := b.makeRAMFolder(preparingGiB)
 	if err := errors.Join(winningErr, err, folderErr); err != nil {
 		return err
 	}

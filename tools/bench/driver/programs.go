@@ -30,13 +30,14 @@ func runKernels(b *bench) error {
 	ours := line("sealant", "bench", "--json", "--backend", b.backend, "--log-domain", logDomain)
 	kernels := []string{"ntt_ms", "msm_g1_ms"}
 	measure("main", kernels, ours)
+	measure("released", kernels, "sealant-released", ours[1:])
 	measure("peer", kernels, "sppark-bench", logDomain)
 	measure("skew", []string{"witness_random_ms", "witness_repeated_ms", "witness_ones_ms"}, ours, "--no-kernels", "--skew")
 	return nil
 }
 
 func runCPU(b *bench) error {
-	if err := b.startAgent("--backend", "cpu", "--params-dir", b.work, "--pool-size", "512MiB"); err != nil {
+	if err := b.startAgent("sealantd", "--backend", "cpu", "--params-dir", b.work, "--pool-size", "512MiB"); err != nil {
 		return err
 	}
 	for _, circuit := range []string{"sha256", "poseidon"} {

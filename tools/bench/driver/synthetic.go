@@ -70,7 +70,7 @@ func newSynthetic(b *bench, priority string, poolMiB int) (*synthetic, error) {
 		poolMiB = poolMiB>>(27-b.logDomain)/64*64 + 256
 	}
 	s := &synthetic{bench: b, priority: priority, poolMiB: poolMiB}
-	if b.wants("main", "busy", "winning", "distinct", "cap22", "cap10") {
+	if b.wants("main", "busy", "winning", "distinct", "cap22", "cap10", "released") {
 		b.reserveHugePages(poolMiB)
 	} else {
 		b.reserveHugePages(0)
@@ -111,11 +111,11 @@ func (s *synthetic) collect(key, folder, params string) (c2Result, error) {
 	return result, nil
 }
 
-func (s *synthetic) startPoolAgent(flags ...any) error {
+func (s *synthetic) startPoolAgent(program string, flags ...any) error {
 	if s.wants("winning") {
 		flags = append(flags, "--preload", s.winningParams())
 	}
-	return s.startAgent("--backend", s.backend, "--params-dir", s.work, "--pool-size", fmt.Sprint(s.poolMiB, "MiB"), line(flags...))
+	return s.startAgent(program, "--backend", s.backend, "--params-dir", s.work, "--pool-size", fmt.Sprint(s.poolMiB, "MiB"), line(flags...))
 }
 
 // timeOurs makes the timed runs. Then `clients` go on proving until they are ended.
@@ -140,7 +140,7 @@ func (s *synthetic) measureMain(runs int) error {
 		clients = 1
 	}
 	s.recordCached(key, s.params)
-	if err := s.startPoolAgent(); err != nil {
+	if err := s.startPoolAgent("sealantd"); err != nil {
 		return err
 	}
 	defer s.end(&s.client)
@@ -202,7 +202,7 @@ func (s *synthetic) measureWinning(step string) error {
 
 func (s *synthetic) measureDistinct() error {
 	if s.agent == nil {
-		if err := s.startPoolAgent("--preload", s.params); err != nil {
+		if err := s.startPoolAgent("sealantd", "--preload", s.params); err != nil {
 			return err
 		}
 	}
@@ -225,7 +225,7 @@ func (s *synthetic) measureCap(capGiB int) {
 		clients = 1
 	}
 	s.step(step, func() error {
-		if err := s.startPoolAgent("--gpu-memory", fmt.Sprint(capGiB, "GiB")); err != nil {
+		if err := s.startPoolAgent("sealantd", "--gpu-memory", fmt.Sprint(capGiB, "GiB")); err != nil {
 			return err
 		}
 		_, err := s.timeOurs(step, 1, clients)
@@ -246,6 +246,14 @@ func (s *synthetic) measureUncapped(runs int) {
 	if s.wants("main", "busy") || (s.wants("winning") && !s.wants("cap10")) {
 		s.report("main", s.measureMain(runs))
 	}
+	s.step("released", func() error {
+		if err := s.startPoolAgent("sealantd-released"); err != nil {
+			return err
+		}
+		defer s.end(&s.client)
+		_, err := s.timeOurs("released", runs, 0)
+		return err
+	})
 }
 
 func (s *synthetic) measurePeer(seconds int, flags ...any) {
@@ -267,7 +275,7 @@ func (s *synthetic) measurePeer(seconds int, flags ...any) {
 
 func (s *synthetic) measureDisk() error {
 	key, out := s.row.name+".disk", s.folder+"/disk"
-	if err := errors.Join(s.startAgent("--backend", s.backend, "--params-dir", s.work, "--pool-size", "128MiB"), s.dropFromCache(s.params)); err != nil {
+	if err := errors.Join(s.startAgent("sealantd", "--backend", s.backend, "--params-dir", s.work, "--pool-size", "128MiB"), s.dropFromCache(s.params)); err != nil {
 		return err
 	}
 	seconds, readErr := s.readFile(s.params, "iflag=direct")

@@ -153,18 +153,30 @@ func (t *table) production() {
 	t.outcomes("Public vanilla proofs, accepted by Filecoin's verifiers", "public.")
 }
 
+// besideRelease has the time that the card works, with the released version's as the peer's.
+func (t *table) besideRelease(work, row, step, releasedStep string, limit float64) {
+	ours, released := row+"."+step, row+"."+releasedStep
+	t.atMost("Proving, beside the release: "+work, released+".proving_s", ours+".proving_s", "s", limit,
+		t.proofs(ours, released), remark("from vanilla proofs %s", show(t.number(ours+".s"), "s")))
+}
+
 func (t *table) prepared() {
-	for _, each := range []struct {
-		work, row, step string
-		limit           float64
-	}{
-		{"PoRep", "production", "prepared", 6}, {"PoRep in 22 GiB", "production", "prepared22", 7.5},
-		{"PoRep in 9 GiB", "production", "prepared9", 10}, {"SnapDeals", "production-snap", "prepared", 7.5},
-		{"WindowPoSt", "production-window", "prepared", 3.2},
-	} {
-		key := each.row + "." + each.step
-		t.atMost("Proving with prepared parameters: "+each.work, "", key+".proving_s", "s", each.limit,
-			t.proofs(key, each.row+".main"), remark("from vanilla proofs %s", show(t.number(key+".s"), "s")))
+	t.besideRelease("PoRep", "production", "main", "released", absent)
+	t.besideRelease("PoRep, prepared", "production", "prepared", "released", 6)
+	t.besideRelease("the same in 22 GiB", "production", "prepared22", "released22", 7.5)
+	t.besideRelease("the same with mixed additions", "production", "mixed22", "released-mixed22", 0.8*t.number("production.released-mixed22.proving_s"))
+	t.besideRelease("PoRep, prepared, in 9 GiB", "production", "prepared9", "", 10)
+	t.besideRelease("SnapDeals, prepared", "production-snap", "prepared", "released", 7.5)
+	t.besideRelease("WindowPoSt", "production-window", "main", "released", 3.2)
+	t.besideRelease("WindowPoSt, prepared", "production-window", "prepared", "released", 3.2)
+	t.atMost("NTT, beside the release", "kernels.released.ntt_ms", "kernels.main.ntt_ms", "ms", 30)
+	t.atMost("Loading PoRep's prepared parameters, beside the release's original ones", "production.released.load_s", "production.prepared.load_s", "s",
+		t.number("production.released.load_s"), remark("the original %s%% cached", t.values["production.prepared.cached_percent"]),
+		remark("for the release %s%%", t.values["production.released.cached_percent"]))
+	for _, row := range [][2]string{{"porep", "PoRep"}, {"snap", "SnapDeals"}, {"window", "WindowPoSt"}, {"winning", "WinningPoSt"}} {
+		if ours, released := row[0]+".main", row[0]+".released"; t.values[released+".s"] != "" {
+			t.atMost("Synthetic "+row[1]+", beside the release", released+".s", ours+".s", "s", t.number(released+".s"), t.proofs(ours, released))
+		}
 	}
 	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent)
 	t.slowestWinning("while that runs", "prepare.winning", "", t.number("production.winning.max_s"))
