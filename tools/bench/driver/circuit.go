@@ -91,7 +91,13 @@ func (b *bench) startPooledAgent(program string, flags []string, poolMiB int) er
 	return b.startAgent(program, "--backend", b.backend, "--params-dir", b.paramsFolder(), "--pool-size", fmt.Sprint(poolMiB, "MiB"), flags)
 }
 
-func (c *circuit) load(step string) error {
+// load times the agent's loading. With no cap on the card, that is from the page cache.
+func (c *circuit) load(step, gpuMemory string) error {
+	if gpuMemory == "auto" {
+		if _, err := c.readFile(c.params); err != nil {
+			return err
+		}
+	}
 	c.recordCached(c.key+"."+step, c.params)
 	start := time.Now()
 	err := c.do(300, "sealant", "preload", c.params)

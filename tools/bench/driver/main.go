@@ -33,7 +33,7 @@ var rows = []row{
 	{"production-snap", "main,shared10,prepared,released,peer", true, runProductionSnap, "likewise"},
 	{"production-window", "main,public,shared10,prepared,released,peer", true, runProductionWindow, "likewise"},
 	{"production-winning", "main,shared10,peer", true, runProductionWinning, "likewise"},
-	{"prepare", "main,winning", false, runPrepare, "`sealant params prepare` on PoRep's parameters, against their secrets"},
+	{"prepare", "main,winning,secrets", false, runPrepare, "`sealant params prepare` on PoRep's parameters, and a proof with them"},
 	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
 	{"table", "main", false, nil, "only prints earlier results"},
 }
@@ -52,6 +52,7 @@ const stepsAndOptions = `
   api        Through filecoin-proofs-api's seal_commit_phase2
   sharedN    As main with N GiB of the card left free, while other programs take their part
   prepared   As main, with prepared parameters; preparedN under a GPU memory cap of N GiB
+  secrets    Compares the prepared file with the one that the set-up's secrets give
   mixed22    As prepared22, with the additions that RTX cards use
   released   The released version on the same witnesses; also capped, and with those additions
 

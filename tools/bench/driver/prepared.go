@@ -4,8 +4,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"time"
 )
@@ -45,7 +44,7 @@ func (c *circuit) measurePrepared(poolMiB int) {
 				err = c.startPooledAgent("sealantd", line("--cache-dir", folder, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions), poolMiB)
 			}
 			if err == nil {
-				err = c.load(step.name)
+				err = c.load(step.name, step.gpuMemory)
 			}
 			if err != nil {
 				return err
@@ -59,8 +58,7 @@ func (c *circuit) measurePrepared(poolMiB int) {
 	}
 }
 
-// runPrepare has the agent prepare PoRep's parameters while WinningPoSts arrive, and compares the
-// file with the one from the set-up's secrets.
+// runPrepare has the agent prepare PoRep's parameters while WinningPoSts arrive, and proves with them.
 func runPrepare(b *bench) error {
 	winning, winningErr := b.newCircuit("winning")
 	c, err := b.newCircuit("porep")
@@ -68,17 +66,19 @@ func runPrepare(b *bench) error {
 	if err := errors.Join(winningErr, err, folderErr); err != nil {
 		return err
 	}
-	file, err := c.writePrepared(folder)
-	if err != nil {
+	var expected []byte
+	b.step("secrets", func() error {
+		file, err := c.writePrepared(folder)
+		if err != nil {
+			return err
+		}
+		expected, err = b.call(300, "cksum", file)
+		return errors.Join(err, os.Remove(file))
+	})
+	if err := b.startLoadedAgent(line("--cache-dir", folder), b.poolMiB(6144), winning); err != nil {
 		return err
 	}
-	expected, err := b.call(300, "cksum", file)
-	if err == nil {
-		err = errors.Join(b.do(60, "rm", file), b.startLoadedAgent(line("--cache-dir", folder), 256, winning))
-	}
-	if err != nil {
-		return err
-	}
+	finished := func() []string { return filesIn(folder, "*.prepared") }
 
 	start := time.Now()
 	prepare := line("sealant", "params", "prepare", c.params)
@@ -87,21 +87,27 @@ func runPrepare(b *bench) error {
 	}
 	b.step("winning", func() error {
 		_, err := b.recordTimes("prepare.winning", winning.proveLine("--count", b.winningRuns, "--pause", "200ms"))
-		if exists(file) {
+		if finished() != nil {
 			return errors.New("preparing ended before the WinningPoSts did")
 		}
 		return err
 	})
-	if !exists(file) {
+	if finished() == nil {
 		if err := b.do(86400, prepare); err != nil {
 			return err
 		}
 	}
 	b.record("prepare.s", time.Since(start).Seconds())
-	found, err := b.call(300, "cksum", file)
-	if err == nil && !slices.Equal(found, expected) {
-		err = fmt.Errorf("%s differs from the one that the secrets give", filepath.Base(file))
+	if expected != nil {
+		found, err := b.call(300, "cksum", finished())
+		if err == nil && !slices.Equal(found, expected) {
+			err = errors.New("the prepared file differs from the one that the secrets give")
+		}
+		b.record("prepare-bytes.porep", outcome(err))
+		b.report("secrets", err)
 	}
-	b.record("prepare-bytes.porep", outcome(err))
-	return err
+	if err := b.do(300, "sealant", "preload", c.params); err != nil {
+		return err
+	}
+	return errors.Join(c.measureCommand("proof", 1), c.requirePrepared())
 }

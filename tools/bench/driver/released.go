@@ -43,7 +43,7 @@ func (c *circuit) measureReleased(poolMiB int) {
 				err = c.startPooledAgent(step.program, line("--gpu-memory", step.gpuMemory), poolMiB)
 			}
 			if err == nil {
-				err = c.load(step.name)
+				err = c.load(step.name, step.gpuMemory)
 			}
 			if err != nil {
 				return err

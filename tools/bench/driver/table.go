@@ -178,7 +178,7 @@ func (t *table) prepared() {
 			t.atMost("Synthetic "+row[1]+", beside the release", released+".s", ours+".s", "s", t.number(released+".s"), t.proofs(ours, released))
 		}
 	}
-	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent)
+	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent, t.proofs("prepare.proof", "production.main"))
 	t.slowestWinning("while that runs", "prepare.winning", "", t.number("production.winning.max_s"))
 	t.outcomes("Prepared files equal to those from the secrets", "prepare-bytes.")
 }
