@@ -8,6 +8,10 @@ find_package(spdlog REQUIRED)
 
 # The libraries move the bytes, so optimising this folder would only slow the build.
 add_compile_options(-O0)
+# gRPC and Abseil come built without TSan, and their headers do not link under it.
+if(SEALANT_SANITIZE STREQUAL "thread")
+  add_compile_options(-fno-sanitize=thread)
+endif()
 
 set(generated proving.pb.cc proving.pb.h proving.grpc.pb.cc proving.grpc.pb.h)
 add_custom_command(
