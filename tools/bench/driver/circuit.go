@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -87,10 +86,6 @@ func (b *bench) poolMiB(atFullSize int) int {
 	return 512
 }
 
-func (b *bench) startPooledAgent(program string, flags []string, poolMiB int) error {
-	return b.startAgent(program, "--backend", b.backend, "--params-dir", b.paramsFolder(), "--pool-size", fmt.Sprint(poolMiB, "MiB"), flags)
-}
-
 // load times the agent's loading. With no cap on the card, that is from the page cache.
 func (c *circuit) load(step, gpuMemory string) error {
 	if gpuMemory == "auto" {
@@ -115,7 +110,7 @@ func (b *bench) runsUnder(gpuMemory string) int {
 }
 
 func (b *bench) startLoadedAgent(flags []string, poolMiB int, circuits ...*circuit) error {
-	err := b.startPooledAgent("sealantd", flags, poolMiB)
+	err := b.startAgent("sealantd", b.backend, b.paramsFolder(), poolMiB, flags)
 	for _, c := range circuits {
 		if err == nil {
 			err = b.do(300, "sealant", "preload", c.params)

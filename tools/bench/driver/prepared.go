@@ -41,7 +41,7 @@ func (c *circuit) measurePrepared(poolMiB int) {
 				}
 			}
 			if err == nil {
-				err = c.startPooledAgent("sealantd", line("--cache-dir", folder, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions), poolMiB)
+				err = c.startAgent("sealantd", c.backend, c.paramsFolder(), poolMiB, "--cache-dir", folder, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions)
 			}
 			if err == nil {
 				err = c.load(step.name, step.gpuMemory)

@@ -184,12 +184,12 @@ func (b *bench) status() (status agentStatus, err error) {
 	return status, err
 }
 
-func (b *bench) startAgent(program string, flags ...any) (err error) {
+func (b *bench) startAgent(program, backend, paramsFolder string, poolMiB int, flags ...any) (err error) {
 	b.endProcesses()
 	if err := os.RemoveAll(b.work + "/run"); err != nil {
 		return err
 	}
-	if b.agent, err = b.start(program, line(flags...), b.agentFlags); err != nil {
+	if b.agent, err = b.start(program, "--backend", backend, "--params-dir", paramsFolder, "--pool-size", fmt.Sprint(poolMiB, "MiB"), line(flags...), b.agentFlags); err != nil {
 		return err
 	}
 	return b.agent.await(120, func() bool {

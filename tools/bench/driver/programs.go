@@ -37,7 +37,7 @@ func runKernels(b *bench) error {
 }
 
 func runCPU(b *bench) error {
-	if err := b.startAgent("sealantd", "--backend", "cpu", "--params-dir", b.work, "--pool-size", "512MiB"); err != nil {
+	if err := b.startAgent("sealantd", "cpu", b.work, 512); err != nil {
 		return err
 	}
 	for _, circuit := range []string{"sha256", "poseidon"} {

@@ -40,7 +40,7 @@ func (c *circuit) measureReleased(poolMiB int) {
 				witnesses, err = c.writeWitnesses()
 			}
 			if err == nil {
-				err = c.startPooledAgent(step.program, line("--gpu-memory", step.gpuMemory), poolMiB)
+				err = c.startAgent(step.program, c.backend, c.paramsFolder(), poolMiB, "--gpu-memory", step.gpuMemory)
 			}
 			if err == nil {
 				err = c.load(step.name, step.gpuMemory)

@@ -115,7 +115,7 @@ func (s *synthetic) startPoolAgent(program string, flags ...any) error {
 	if s.wants("winning") {
 		flags = append(flags, "--preload", s.winningParams())
 	}
-	return s.startAgent(program, "--backend", s.backend, "--params-dir", s.work, "--pool-size", fmt.Sprint(s.poolMiB, "MiB"), line(flags...))
+	return s.startAgent(program, s.backend, s.work, s.poolMiB, flags...)
 }
 
 // timeOurs makes the timed runs. Then `clients` go on proving until they are ended.
@@ -250,7 +250,7 @@ func (s *synthetic) measureUncapped(runs int) {
 		if err := s.startPoolAgent("sealantd-released"); err != nil {
 			return err
 		}
-		defer s.end(&s.client)
+		defer s.endProcesses() // A later step would take this agent for ours.
 		_, err := s.timeOurs("released", runs, 0)
 		return err
 	})
@@ -275,7 +275,7 @@ func (s *synthetic) measurePeer(seconds int, flags ...any) {
 
 func (s *synthetic) measureDisk() error {
 	key, out := s.row.name+".disk", s.folder+"/disk"
-	if err := errors.Join(s.startAgent("sealantd", "--backend", s.backend, "--params-dir", s.work, "--pool-size", "128MiB"), s.dropFromCache(s.params)); err != nil {
+	if err := errors.Join(s.startAgent("sealantd", s.backend, s.work, 128), s.dropFromCache(s.params)); err != nil {
 		return err
 	}
 	seconds, readErr := s.readFile(s.params, "iflag=direct")

@@ -156,8 +156,12 @@ func (t *table) production() {
 // besideRelease has the time that the card works, with the released version's as the peer's.
 func (t *table) besideRelease(work, row, step, releasedStep string, limit float64) {
 	ours, released := row+"."+step, row+"."+releasedStep
+	sameProofsAs := released
+	if t.values[released+".proofs"] == "" && step != "main" {
+		sameProofsAs = row + ".main"
+	}
 	t.atMost("Proving, beside the release: "+work, released+".proving_s", ours+".proving_s", "s", limit,
-		t.proofs(ours, released), remark("from vanilla proofs %s", show(t.number(ours+".s"), "s")))
+		t.proofs(ours, sameProofsAs), remark("from vanilla proofs %s", show(t.number(ours+".s"), "s")))
 }
 
 func (t *table) prepared() {
