@@ -1,7 +1,8 @@
 #include <bit>
 
+#include "cuda/curve/jacobian.cuh"
+#include "cuda/curve/lambda_digits.cuh"
 #include "cuda/curve/multiples.h"
-#include "cuda/curve/point.cuh"
 #include "cuda/device/launch.cuh"
 #include "cuda/field/inverse.cuh"
 #include "prover/field.h"
@@ -9,12 +10,6 @@
 
 namespace sealant::cuda {
 namespace {
-
-using u128 = unsigned __int128;
-
-/// lambda^2 + lambda + 1 is the order of G1, where lambda (x, y) = (beta x, y).
-constexpr u64 kLambdaHigh = 0xac45a4010001a402;
-constexpr u64 kLambdaLow = 0x00000000ffffffff;
 
 Fp compute_beta() {
   using prover::operator*;
@@ -26,89 +21,113 @@ Fp compute_beta() {
   return std::bit_cast<Fp>(beta);
 }
 
-/// An integer as low + high * lambda.
-struct Halves {
-  u128 low;
-  u128 high;
-};
-
-SEALANT_INLINE Halves divide_by_lambda(const Fr& value) {
-  const u128 lambda = (u128{kLambdaHigh} << 64) | kLambdaLow;
-  Halves halves{0, 0};
-  SEALANT_UNROLL
-  for (int i = 3; i >= 0; --i) {
-    halves.low = (halves.low << 32) | value.limbs[4 + i];
-    halves.high = (halves.high << 32) | value.limbs[i];
-  }
-  // The dividend's lower bits leave `high` as the quotient's enter it.
-  SEALANT_ROLLED
-  for (int bit = 0; bit < 128; ++bit) {
-    const bool overflows = (halves.low >> 127) != 0;
-    halves.low = (halves.low << 1) | (halves.high >> 127);
-    halves.high <<= 1;
-    if (overflows || halves.low >= lambda) {
-      halves.low -= lambda;
-      halves.high |= 1;
-    }
-  }
-  return halves;
+/// The coordinates of the same point, over a z that is `factor` times as large.
+SEALANT_CALLED Affine<Fp> scaled(Affine<Fp> p, Fp factor) {
+  const Fp squared = lazy_square(factor);
+  return {p.x * squared, p.y * lazy_product(squared, factor)};
 }
 
-/// One point per thread: 128 doublings, and as many additions of p, of lambda p, or of their sum,
-/// which is (beta^2 x, -y). So it needs no table. Bound by the multiplier.
+/// One point per thread: 128 doublings and 65 additions. Bound by the multiplier. A block's points
+/// pass through shared memory, so that the bus sees whole lines.
 struct Multiply : PointKernel<Fp> {
   static constexpr const char* kName = "multiply points";
 
+  using Tile = std::array<Affine<Fp>, kThreads>;
+  struct Shared {
+    /// The first has the points when they come, and when they go.
+    std::array<Tile, LambdaDigits::kMultiples> multiples;
+    Tile left;
+  };
+
   Fp beta;
   const Fr* scalars;
+  u32 count;
   /// With `butterflies`, each product is added to and subtracted from its pair's other point.
   prover::Butterflies pairs;
   bool butterflies;
 
-  SEALANT_INLINE void operator()(u32 index) const {
-    auto* const right =
-        reinterpret_cast<Affine<Fp>*>(butterflies ? pairs.right(index) : pairs.points + index);
-    auto* const left = reinterpret_cast<Affine<Fp>*>(pairs.left(index));
-    Xyzz<Fp> product =
-        multiple(to_integer(load(scalars + index)), {load(&right->x), load(&right->y)});
-    const Affine<Fp> other =
-        butterflies ? Affine<Fp>{load(&left->x), load(&left->y)} : Affine<Fp>{};
-    SEALANT_ROLLED
-    for (int turn = butterflies ? 0 : 1; turn < 2; ++turn) {
-      Xyzz<Fp> sum = product;
-      add(sum, other);
-      const Affine<Fp> result = to_affine(sum);
-      Affine<Fp>* const target = turn == 0 ? left : right;
-      store(&target->x, result.x);
-      store(&target->y, result.y);
-      product.y = Fp{} - product.y;
-    }
+  SEALANT_INLINE void operator()(u32 block, Shared& shared) const {
+    const u32 first = block * kThreads;
+    const u32 held = smaller(kThreads, count - first);
+    each_quad(first, held, shared, [](Quad* near, Quad* far) { store_quad(near, load_quad(far)); });
+    each_thread<kThreads>([&](u32 thread) __attribute__((always_inline)) {
+      if (thread >= held) return;
+      Xyzz<Fp> product = multiple(to_integer(load(scalars + first + thread)), shared, thread);
+      const Affine<Fp> other = butterflies ? shared.left[thread] : Affine<Fp>{};
+      SEALANT_ROLLED
+      for (int turn = butterflies ? 0 : 1; turn < 2; ++turn) {
+        Xyzz<Fp> sum = product;
+        add(sum, other);
+        (turn == 0 ? shared.left : shared.multiples[0])[thread] = to_affine(sum);
+        product.y = Fp{} - product.y;
+      }
+    });
+    each_quad(first, held, shared, [](Quad* near, Quad* far) { store_quad(far, load_quad(near)); });
   }
 
-  [[nodiscard]] SEALANT_INLINE Xyzz<Fp> multiple(const Fr& scalar, const Affine<Fp>& p) const {
-    Halves halves = divide_by_lambda(scalar);
-    const Fp beta_x = beta * p.x;
-    Xyzz<Fp> sum{};
+  /// Calls `move` with each quad of the block's points, in shared and in host memory.
+  template <class Move>
+  SEALANT_INLINE void each_quad(u32 first, u32 held, Shared& shared, const Move& move) const {
+    constexpr u32 kEach = kQuads<Affine<Fp>>;
+    each_thread<kThreads>([&](u32 thread) {
+      for (u32 i = thread; i < held * kEach; i += kThreads) {
+        const auto move_quad = [&](Tile& tile, prover::G1Affine* point) {
+          move(reinterpret_cast<Quad*>(tile.data()) + i,
+               reinterpret_cast<Quad*>(point) + (i % kEach));
+        };
+        const u32 index = first + (i / kEach);
+        move_quad(shared.multiples[0], butterflies ? pairs.right(index) : pairs.points + index);
+        if (butterflies) move_quad(shared.left, pairs.left(index));
+      }
+    });
+  }
+
+  /// Stores the digits' multiples of the thread's point with one z, and returns that. The formulas
+  /// hold on every curve y^2 = x^3 + c, so it can be left out until the end.
+  [[nodiscard]] SEALANT_INLINE Fp store_multiples(Shared& shared, u32 thread) const {
+    const Affine<Fp> p = shared.multiples[0][thread];
+    const Jacobian<Fp> doubled = called_twice({p.x, p.y, Fp::one()});
+    Jacobian<Fp> difference{p.x, p.y, Fp::one()};
+    add(difference, {beta * p.x, Fp{} - p.y});
+    const Fp z = lazy_product(doubled.z, difference.z);
+    shared.multiples[0][thread] = scaled(p, z);
+    shared.multiples[1][thread] = scaled({doubled.x, doubled.y}, difference.z);
+    shared.multiples[2][thread] = scaled({difference.x, difference.y}, doubled.z);
+    return z;
+  }
+
+  [[nodiscard]] SEALANT_INLINE Xyzz<Fp> multiple(const Fr& scalar, Shared& shared,
+                                                 u32 thread) const {
+    if (is_zero(shared.multiples[0][thread].y)) return {};
+    const Fp z = store_multiples(shared, thread);
+    LambdaDigits digits(scalar);
+    Jacobian<Fp> sum{};
     SEALANT_ROLLED
-    for (int bit = 0; bit < 128; ++bit, halves.low <<= 1, halves.high <<= 1) {
-      if (!is_zero(sum.zz)) sum = twice(sum);
-      const bool low = (halves.low >> 127) != 0;
-      const bool high = (halves.high >> 127) != 0;
-      if (!low && !high) continue;
-      Affine<Fp> addend{choose(high, beta_x, p.x), p.y};
-      if (low && high) addend = {Fp{} - beta_x - p.x, Fp{} - p.y};
+    for (int bit = 1; bit < 2 * LambdaDigits::kCount; ++bit) {
+      if (!is_zero(sum.z)) sum = twice(sum);
+      if (bit % 2 == 0) continue;
+      const LambdaDigits::Digit digit = digits.take();
+      if (digit.multiple == LambdaDigits::kMultiples) continue;
+      Affine<Fp> addend = shared.multiples[digit.multiple][thread];
+      if (digit.power != 0) {
+        const Fp turned = beta * addend.x;
+        addend.x = choose(digit.power == 1, turned, Fp{} - turned - addend.x);
+      }
+      addend.y = choose(digit.negative, lazy_negative(addend.y), addend.y);
       add(sum, addend);
     }
-    return sum;
+    sum.z = lazy_product(sum.z, z);
+    return to_xyzz(sum);
   }
 };
 
 void launch(Stream& stream, const prover::Butterflies& pairs, bool butterflies,
             std::span<const prover::Fr> scalars) {
   static const Fp beta = compute_beta();
-  launch_threads(
-      stream, static_cast<u32>(scalars.size()),
-      Multiply{{}, beta, reinterpret_cast<const Fr*>(scalars.data()), pairs, butterflies});
+  const auto count = static_cast<u32>(scalars.size());
+  launch_blocks(
+      stream, divide_up(count, Multiply::kThreads),
+      Multiply{{}, beta, reinterpret_cast<const Fr*>(scalars.data()), count, pairs, butterflies});
 }
 
 }  // namespace

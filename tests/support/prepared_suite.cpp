@@ -96,7 +96,12 @@ void check_point_multiples(Platform& platform) {
   std::vector<Fr> factors = {kZero,           kOne,          -kOne,         from_integer(2),
                              lambda,          lambda - kOne, lambda + kOne, -lambda,
                              lambda * lambda, half,          half - kOne,   lambda * half};
-  while (factors.size() < 20) factors.push_back(setup::random_scalar(random));
+  // The last digit of some of these meets a sum that is equal to it.
+  for (int small = 2; small <= 5; ++small) {
+    for (const Fr& unit : {kOne, lambda, lambda * lambda})
+      factors.push_back(-from_integer(small) * unit);
+  }
+  while (factors.size() < 60) factors.push_back(setup::random_scalar(random));
 
   // For each factor, p is the identity, s q, -s q or unrelated, and once q is the identity.
   constexpr std::uint32_t kCases = 5;
