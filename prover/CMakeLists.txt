@@ -1,4 +1,4 @@
-find_package(ZLIB REQUIRED)
+pkg_check_modules(zlib-ng REQUIRED IMPORTED_TARGET zlib-ng)
 
 sealant_library(sealant_prover
   EXPOSE prover
@@ -13,6 +13,6 @@ sealant_library(sealant_prover
     setup/params_file.cpp setup/points.cpp setup/polynomials.cpp setup/scalar_file.cpp
     setup/setup.cpp setup/skewed.cpp setup/synthetic.cpp
   PUBLIC sealant_io sealant_witness PkgConfig::blst
-  PRIVATE TBB::tbb Threads::Threads ZLIB::ZLIB)
+  PRIVATE TBB::tbb Threads::Threads PkgConfig::zlib-ng)
 
 add_subdirectory(filecoin)

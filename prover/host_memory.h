@@ -36,4 +36,17 @@ class HostMemory {
   std::span<std::byte> bytes_;
 };
 
+/// An array of zeros in such memory. Freeing gigabytes of small pages would hold up every thread of
+/// the process that maps memory, for tenths of a second.
+template <class T>
+class HostArray : public std::span<T> {
+ public:
+  explicit HostArray(std::size_t count) : memory_(count * sizeof(T)) {
+    static_cast<std::span<T>&>(*this) = memory_.as<T>();
+  }
+
+ private:
+  HostMemory memory_;
+};
+
 }  // namespace sealant::prover

@@ -18,10 +18,11 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
 void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& task);
 
-enum class Urgency : std::uint8_t { background, normal, high };
+enum class Urgency : std::uint8_t { background, normal, high, idle };
 
-/// Runs `work` on this thread. The shared threads take the tasks of its parallel calls before those
+/// Runs `work`, and waits. The shared threads take the tasks of its parallel calls before those
 /// of less urgent work, as soon as they finish the ones they have. Other callers are `normal`.
+/// Tasks of `idle` work may be long, so it all gets threads of its own, at a lower priority.
 void with_urgency(Urgency urgency, const std::function<void()>& work);
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {

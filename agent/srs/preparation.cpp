@@ -89,7 +89,7 @@ void Preparation::run() {
     std::error_code shown_by_the_first_write;
     std::filesystem::create_directories(folder, shown_by_the_first_write);
     std::filesystem::remove(rejected_path(path), shown_by_the_first_write);
-    prover::with_urgency(prover::Urgency::background, [&] {
+    prover::with_urgency(prover::Urgency::idle, [&] {
       prover::prepared::prepare(source.file->fd(), source.name, filecoin::rows_of(*source.circuit),
                                 *context_.platform, path,
                                 {.progress = [this](std::uint64_t done, std::uint64_t all) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "prover/cpu/buckets.h"
 
@@ -18,10 +19,10 @@ constexpr unsigned kWidestWindow = 16;
 constexpr unsigned kFoldedWindow = 8;
 
 /// The width with the fewest additions.
-unsigned window_width(std::size_t terms) {
-  const auto additions = [terms](unsigned width) {
+unsigned window_width(std::size_t terms, unsigned bits) {
+  const auto additions = [=](unsigned width) {
     const std::size_t per_bucket = width < kFoldedWindow ? 5 : 2;
-    return SignedScalar::digit_count(width) * (terms + (per_bucket << (width - 1)));
+    return SignedScalar::digit_count(width, bits) * (terms + (per_bucket << (width - 1)));
   };
   unsigned best = 2;
   for (unsigned width = 3; width <= kWidestWindow; ++width) {
@@ -121,12 +122,13 @@ void Msm<Affine>::sum_ones() {
 
 template <class Affine>
 void Msm<Affine>::sum_terms() {
+  const unsigned bits = std::exchange(bits_, 0);
   // One task a window; where that would leave cores idle, one for each part of the terms too.
   const std::size_t parts = std::max<std::size_t>(
-      1, thread_count() / SignedScalar::digit_count(window_width(terms_.size())));
+      1, thread_count() / SignedScalar::digit_count(window_width(terms_.size(), bits), bits));
   const std::size_t per_task = divide_up(terms_.size(), parts);
-  const unsigned width = window_width(per_task);
-  const unsigned windows = SignedScalar::digit_count(width);
+  const unsigned width = window_width(per_task, bits);
+  const unsigned windows = SignedScalar::digit_count(width, bits);
 
   std::vector<Point<Affine>> sums(windows * parts);
   steps_.run(sums.size(), per_task * kAdditionCost<Affine>, [&](std::size_t task) {

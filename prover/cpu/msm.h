@@ -1,6 +1,7 @@
 // A multi-scalar product on all cores, fed one term at a time.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace sealant::prover::cpu {
 
 /// Ones are summed directly. Other terms go through Pippenger's method, with a window chosen for
-/// their number alone. Memory is bounded: terms are summed whenever enough have gathered.
+/// their number and length. Memory is bounded: terms are summed whenever enough have gathered.
 template <class Affine>
 class Msm {
  public:
@@ -32,9 +33,11 @@ class Msm {
     } else {
       if (terms_.size() == kMostTerms) sum_terms();
       terms_.push_back({scalar, &base});
+      bits_ = std::max(bits_, scalar.bits());
     }
   }
 
+  /// The sum of all terms so far. More may follow.
   Point<Affine> finish();
 
  private:
@@ -46,6 +49,7 @@ class Msm {
   const Steps& steps_;
   std::vector<const Affine*> ones_;
   std::vector<Term> terms_;
+  unsigned bits_ = 0;  ///< Of the longest scalar in `terms_`.
   Point<Affine> sum_{};
 };
 

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "prover/cpu/steps.h"
 #include "prover/field.h"
+#include "prover/host_memory.h"
 
 namespace sealant::prover::cpu {
 
@@ -40,7 +40,7 @@ class Quotient {
 
   unsigned log_size_;
   /// Powers of the inverse root in bit-reversed order: each block of a pass needs just one.
-  std::vector<Fr> twiddles_;
+  HostArray<Fr> twiddles_;
   Fr c_factor_;     ///< 1 / (n * (g^n - 1))
   Powers shift_;    ///< g^k / n
   Powers unshift_;  ///< g^-k * c_factor_

@@ -1,6 +1,7 @@
 // A scalar as a sign and a magnitude, to be read in signed digits.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "prover/field.h"
@@ -29,8 +30,19 @@ class SignedScalar {
     words_[3] |= kSign;
   }
 
-  /// How many digits of `width` bits a scalar has: 254 bits and a carry.
-  static constexpr unsigned digit_count(unsigned width) { return (255 + width - 1) / width; }
+  /// How many digits of `width` bits hold a magnitude of so many bits, and a carry.
+  static constexpr unsigned digit_count(unsigned width, unsigned bits = 254) {
+    return (bits + width) / width;
+  }
+
+  /// Of the magnitude.
+  [[nodiscard]] unsigned bits() const {
+    for (unsigned word = 4; word-- > 0;) {
+      if (const std::uint64_t value = word == 3 ? words_[3] & ~kSign : words_[word])
+        return (64 * word) + std::bit_width(value);
+    }
+    return 0;
+  }
 
   [[nodiscard]] bool is_zero() const { return equals(0); }
   [[nodiscard]] bool is_one() const { return equals(1); }

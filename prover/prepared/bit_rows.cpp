@@ -33,9 +33,9 @@ std::vector<std::uint64_t> find_bit_rows(const CircuitRows& circuit, const cpu::
   return words;
 }
 
-std::vector<Fr> differentiate_bit_rows(std::span<const std::uint64_t> bit_rows,
-                                       const cpu::Quotient& transforms, const cpu::Steps& steps) {
-  std::vector<Fr> values(transforms.size());
+HostArray<Fr> differentiate_bit_rows(std::span<const std::uint64_t> bit_rows,
+                                     const cpu::Quotient& transforms, const cpu::Steps& steps) {
+  HostArray<Fr> values(transforms.size());
   steps.run_ranges(values.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) values[i] = bit_at(bit_rows, i) ? kOne : kZero;
   });

@@ -15,7 +15,7 @@ namespace sealant::prover::prepared {
 std::vector<std::uint64_t> find_bit_rows(const CircuitRows& circuit, const cpu::Steps& steps);
 
 /// n De, where e is one in these rows and zero in the others.
-std::vector<Fr> differentiate_bit_rows(std::span<const std::uint64_t> bit_rows,
-                                       const cpu::Quotient& transforms, const cpu::Steps& steps);
+HostArray<Fr> differentiate_bit_rows(std::span<const std::uint64_t> bit_rows,
+                                     const cpu::Quotient& transforms, const cpu::Steps& steps);
 
 }  // namespace sealant::prover::prepared

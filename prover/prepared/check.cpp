@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 #include <random>
-#include <vector>
 
 #include "prover/bit_reversal.h"
 #include "prover/cpu/msm.h"
@@ -19,6 +18,8 @@ namespace sealant::prover::prepared {
 namespace {
 
 constexpr std::size_t kPointsAtOnce = 1 << 21;
+/// A wrong file passes once in two to this power. With a carry, these are three windows of a sum.
+constexpr unsigned kRandomBits = 47;
 
 /// Sums of points times scalars, which share the task's progress by their numbers of points.
 class Sums {
@@ -33,18 +34,19 @@ class Sums {
         }) {}
 
   G1 sum(std::size_t count, const Read& read, const ScalarOf& scalar_of) {
+    const HostArray<G1Affine> buffer(std::min(kPointsAtOnce, count));
+    const HostArray<cpu::SignedScalar> scalars(buffer.size());
+    cpu::Msm<G1Affine> msm(steps);
     G1 total{};
     for (std::size_t first = 0; first < count; first += kPointsAtOnce) {
-      std::vector<G1Affine> points(std::min(kPointsAtOnce, count - first));
-      std::vector<cpu::SignedScalar> scalars(points.size());
+      const std::span<G1Affine> points = buffer.first(std::min(kPointsAtOnce, count - first));
       read(first, points);
       steps.run_ranges(points.size(), [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i)
           scalars[i] = cpu::SignedScalar(scalar_of(first + i));
       });
-      cpu::Msm<G1Affine> msm(steps);
       for (std::size_t i = 0; i < points.size(); ++i) msm.add(scalars[i], points[i]);
-      total = total + msm.finish();
+      total = msm.finish();
       done_ += points.size();
     }
     return total;
@@ -57,9 +59,9 @@ class Sums {
 };
 
 /// One side of each row, for the variables z.
-std::vector<Fr> evaluate(const CircuitRows& circuit, std::span<const Term> Row::* side,
-                         std::span<const std::uint64_t> z, const cpu::Steps& steps) {
-  std::vector<Fr> values(circuit.sizes.domain());
+HostArray<Fr> evaluate(const CircuitRows& circuit, std::span<const Term> Row::* side,
+                       std::span<const std::uint64_t> z, const cpu::Steps& steps) {
+  HostArray<Fr> values(circuit.sizes.domain());
   steps.run(circuit.stretches, circuit.rows, [&](std::size_t stretch) {
     circuit.visit(stretch, [&](const Row& row) {
       for (const auto& [variable, coefficient] : row.*side) {
@@ -71,7 +73,7 @@ std::vector<Fr> evaluate(const CircuitRows& circuit, std::span<const Term> Row::
 }
 
 /// Adds (e Db + b De) / n^2 to u.
-void add_bit_rows(std::span<Fr> u, std::vector<Fr> b, std::span<const std::uint64_t> bit_rows,
+void add_bit_rows(std::span<Fr> u, std::span<Fr> b, std::span<const std::uint64_t> bit_rows,
                   const cpu::Quotient& transforms, const cpu::Steps& steps) {
   const Fr scale = power(inverse(from_words({u.size()})), 3);
   const auto add = [&](const auto& term) {
@@ -79,7 +81,7 @@ void add_bit_rows(std::span<Fr> u, std::vector<Fr> b, std::span<const std::uint6
       for (std::size_t i = begin; i < end; ++i) u[i] = u[i] + (term(i) * scale);
     });
   };
-  const std::vector<Fr> derivative = differentiate_bit_rows(bit_rows, transforms, steps);
+  const HostArray<Fr> derivative = differentiate_bit_rows(bit_rows, transforms, steps);
   add([&](std::size_t i) { return b[i] * derivative[i]; });
   transforms.differentiate(steps, b);
   add([&](std::size_t i) { return bit_at(bit_rows, i) ? b[i] : kZero; });
@@ -106,10 +108,11 @@ bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
 
   std::random_device entropy;
   std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
-  std::mt19937_64 random(seed);
-  std::vector<std::uint64_t> z(std::size_t{sizes.ic} + sizes.l);
-  std::ranges::generate(z, std::ref(random));
-  std::vector<Fr> u(sizes.domain());
+  std::mt19937_64 engine(seed);
+  const auto random = [&] { return engine() >> (64 - kRandomBits); };
+  const HostArray<std::uint64_t> z(std::size_t{sizes.ic} + sizes.l);
+  std::ranges::generate(z, random);
+  const HostArray<Fr> u(sizes.domain());
   std::generate_n(u.begin(), circuit.rows, [&] { return from_words({random()}); });
 
   const G1 of_prepared = sums.sum(circuit.rows, from_file(Query::h), [&](std::size_t row) {
@@ -120,7 +123,7 @@ bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
   if (!bit_rows.empty()) {
     add_bit_rows(u, evaluate(circuit, &Row::b, z, sums.steps), bit_rows, transforms, sums.steps);
   }
-  std::vector<Fr> c = evaluate(circuit, &Row::c, z, sums.steps);
+  const HostArray<Fr> c = evaluate(circuit, &Row::c, z, sums.steps);
   transforms.interpolate(sums.steps, u);
   transforms.interpolate(sums.steps, c);
   const Fr scale = power(inverse(from_words({sizes.domain()})), 2);

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
+#include <zlib-ng.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -21,8 +21,7 @@ constexpr std::size_t kPointsPerPiece = io::kReadPieceBytes / sizeof(G1Affine);
 constexpr std::size_t kPointsPerRound = 16 * kPointsPerPiece;
 
 std::uint32_t crc_of_bytes(std::span<const std::byte> bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return zng_crc32_z(0, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
 }
 
 /// The CRC-32 of a section whose pieces come on many threads, in no order.
@@ -35,14 +34,14 @@ class Checksum {
   }
 
   [[nodiscard]] std::uint32_t value() const {
-    uLong all = 0;
+    std::uint32_t all = 0;
     for (const auto& [crc, bytes] : pieces_)
-      all = crc32_combine(all, crc, static_cast<z_off_t>(bytes));
-    return static_cast<std::uint32_t>(all);
+      all = zng_crc32_combine(all, crc, static_cast<z_off64_t>(bytes));
+    return all;
   }
 
  private:
-  std::vector<std::pair<uLong, std::size_t>> pieces_;
+  std::vector<std::pair<std::uint32_t, std::size_t>> pieces_;
 };
 
 /// Calls `move(first, count)` for each piece of so many points, and sums what it returns.
@@ -204,7 +203,10 @@ void PartialFile::start(const Header& fresh) {
 }
 
 void PartialFile::read(Query query, std::size_t first, std::span<G1Affine> points) const {
-  reader_.read(header_.offset(query, first), std::as_writable_bytes(points));
+  parallel_ranges(points.size(), kPointsPerPiece, [&](std::size_t begin, std::size_t end) {
+    reader_.read(header_.offset(query, first + begin),
+                 std::as_writable_bytes(points.subspan(begin, end - begin)));
+  });
 }
 
 void PartialFile::write(Query query, std::size_t first, std::span<const G1Affine> points) const {

@@ -114,12 +114,13 @@ void copy_l(const ParamsFile& source, const PartialFile& file, const Checkpoint&
 
 void add_stretch(const Addends& addends, std::span<const G1Affine> for_c, PointWork& work,
                  const PartialFile& file, const Checkpoint& checkpoint) {
-  std::vector<G1Affine> for_b(file.header().bit_rows == 0 ? 0 : addends.rows);
+  const HostArray<G1Affine> for_b(file.header().bit_rows == 0 ? 0 : addends.rows);
   file.read(Step::for_b, addends.first_row, for_b);
-  std::vector<G1Affine> products(addends.multiplied.size());
+  const HostArray<G1Affine> products(addends.multiplied.size());
   const Points points = {for_c.subspan(addends.first_row, addends.rows), for_b, products};
-  std::ranges::transform(addends.multiplied, products.begin(),
-                         [&](const Addend& each) { return point_of(each, points); });
+  parallel_ranges(products.size(), kGroupVariables, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) products[i] = point_of(addends.multiplied[i], points);
+  });
   work.multiply(products, [&](std::size_t i) { return addends.factors[i]; }, checkpoint);
 
   const auto groups = split_into_groups(addends.by_variable);

@@ -22,6 +22,9 @@ class PinnedMemory {
     return memory_.as<T>();
   }
 
+  /// Likewise. The destructor unpins what is left at once.
+  void unpin(const Checkpoint& checkpoint);
+
  private:
   HostMemory memory_;
   std::vector<Pin> pins_;  ///< After the memory, so that they are dropped before it.
@@ -42,12 +45,16 @@ class PointWork {
   void run_stage(std::span<G1Affine> points, unsigned stage, const Checkpoint& checkpoint);
 
  private:
-  using Run = std::function<void(std::size_t first, std::span<const Fr> scalars)>;
+  /// Two steps are under way at a time, so that the platform has work while the next is made.
+  static constexpr std::size_t kSlots = 2;
+
+  using Run = std::function<void(std::size_t first, std::span<const Fr> scalars, std::size_t slot)>;
   void in_steps(std::size_t count, const ScalarOf& scalar_of, const Run& run,
                 const Checkpoint& checkpoint);
 
   Platform& platform_;
   std::size_t step_;
+  /// These have a step's room for each slot.
   PinnedMemory scalars_;
   PinnedMemory points_;
 };

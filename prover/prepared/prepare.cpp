@@ -44,7 +44,7 @@ class Preparation {
 
   void write_points() {
     const Checkpoint waiting = within({0, 0});
-    const PinnedMemory memory(platform_, source_.sizes.domain() * sizeof(G1Affine), waiting);
+    PinnedMemory memory(platform_, source_.sizes.domain() * sizeof(G1Affine), waiting);
     const std::span<G1Affine> points = memory.as<G1Affine>();
     PointWork work(platform_, waiting);
     const Stages stages(source_, file_, bit_rows_, work, points);
@@ -59,6 +59,7 @@ class Preparation {
     make_vector(stages.for_c(), points, kForC);
     fold(source_, circuit_, points, work, file_, within(kFold));
     file_.begin(Step::check);
+    memory.unpin(waiting);
   }
 
   /// Leaves the present step's vector in `points` and in the file.

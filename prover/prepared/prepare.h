@@ -27,10 +27,10 @@
 namespace sealant::prover::prepared {
 
 struct Options {
-  /// Called between short steps, where it may also wait.
+  /// Called between short steps, by one thread at a time, where it may also wait.
   Progress progress;
   /// A vector is saved after the first stage that ends this long after the last save.
-  Nanoseconds save_interval = 60 * kSecond;
+  Nanoseconds save_interval = 120 * kSecond;
   /// Writes a step's vector from a test set-up's secrets. Such bases are not checked.
   std::function<void(Step, std::span<const std::uint64_t> bit_rows, std::span<G1Affine> pinned)>
       known_transform;

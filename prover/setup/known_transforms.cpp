@@ -18,7 +18,7 @@ constexpr std::size_t kGrain = 1 << 12;
 
 /// H[k] is t tau^k / delta, for k below m = n - 1. So with x = tau w^-i, for_h[i] is t / delta
 /// times a finite geometric series in x. In for_c, each term is times -k / n^2.
-std::vector<Fr> series(const Secrets& secrets, std::size_t size, bool for_c) {
+HostArray<Fr> series(const Secrets& secrets, std::size_t size, bool for_c) {
   const unsigned log_size = std::countr_zero(size);
   const Fr n = from_words({size});
   const Fr m = n - kOne;
@@ -27,10 +27,10 @@ std::vector<Fr> series(const Secrets& secrets, std::size_t size, bool for_c) {
   const Powers xs(inverse(root_of_unity(log_size)), log_size, secrets.tau);
   const Powers xs_to_m(root_of_unity(log_size), log_size, power(secrets.tau, size - 1));
 
-  std::vector<Fr> scalars(size);
+  HostArray<Fr> scalars(size);
   parallel_ranges(size, kGrain, [&](std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t i = begin; i < end; ++i) scalars[i] = xs[i] - kOne;
-    invert_all(std::span(scalars).subspan(begin, end - begin));
+    invert_all(scalars.subspan(begin, end - begin));
     for (std::uint32_t i = begin; i < end; ++i) {
       const Fr x_to_m = xs_to_m[i];
       const Fr sum = (x_to_m - kOne) * scalars[i];
@@ -44,7 +44,7 @@ std::vector<Fr> series(const Secrets& secrets, std::size_t size, bool for_c) {
 void turn_into_for_b(std::span<Fr> for_h, std::span<const std::uint64_t> bit_rows) {
   const cpu::Steps steps;
   const cpu::Quotient transforms(std::countr_zero(for_h.size()));
-  std::vector<Fr> v = prepared::differentiate_bit_rows(bit_rows, transforms, steps);
+  const HostArray<Fr> v = prepared::differentiate_bit_rows(bit_rows, transforms, steps);
   const Fr n = from_words({for_h.size()});
   const Fr n_squared = n * n;
   std::vector<Fr> sums(divide_up(v.size(), kGrain));
@@ -68,7 +68,7 @@ void turn_into_for_b(std::span<Fr> for_h, std::span<const std::uint64_t> bit_row
 
 void write_known_transform(const Secrets& secrets, Platform& platform, prepared::Step which,
                            std::span<const std::uint64_t> bit_rows, std::span<G1Affine> points) {
-  std::vector<Fr> scalars = series(secrets, points.size(), which == prepared::Step::for_c);
+  const HostArray<Fr> scalars = series(secrets, points.size(), which == prepared::Step::for_c);
   if (which == prepared::Step::for_b) turn_into_for_b(scalars, bit_rows);
 
   // A piece at a time, as those are pinned apart.
@@ -76,7 +76,7 @@ void write_known_transform(const Secrets& secrets, Platform& platform, prepared:
   for (std::size_t first = 0; first < points.size(); first += kPiecePoints) {
     const std::size_t count = std::min(kPiecePoints, points.size() - first);
     const auto bytes = std::as_writable_bytes(points.subspan(first, count));
-    platform.multiply_generator(Group::g1, std::span(scalars).subspan(first, count), bytes);
+    platform.multiply_generator(Group::g1, scalars.subspan(first, count), bytes);
     if (platform.decode_points(Group::g1, bytes)) throw off_curve(platform);
   }
 }

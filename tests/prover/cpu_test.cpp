@@ -1,7 +1,11 @@
 // The CPU platform, through the suite that every platform must pass.
 #include <oneapi/tbb/task_arena.h>
+#include <sys/resource.h>
 
+#include <atomic>
 #include <catch2/catch_test_macros.hpp>
+#include <future>
+#include <latch>
 
 #include "prover/cpu/msm.h"
 #include "prover/setup/blueprint.h"
@@ -56,4 +60,45 @@ TEST_CASE("CPU: a sum of more terms than are held at once") {
   const G1 sum = msm.finish();
   const G1 expected = from_integer(-2 * kCount) * *blst_p1_generator();
   CHECK(blst_p1_is_equal(&sum, &expected));
+}
+
+TEST_CASE("CPU: sums whose longest scalar has any length") {
+  const cpu::Steps steps;
+  cpu::Msm<G1Affine> msm(steps);
+  Fr total = kZero;
+  Fr all_ones = kOne;
+  for (unsigned bits = 2; bits <= 253; ++bits) {
+    all_ones = all_ones + all_ones + kOne;
+    for (const Fr& value : {all_ones, all_ones, -all_ones, from_integer(2)}) {
+      msm.add(cpu::SignedScalar(value), *blst_p1_affine_generator());
+      total = total + value;
+    }
+    const G1 sum = msm.finish();
+    const G1 expected = total * *blst_p1_generator();
+    CAPTURE(bits);
+    REQUIRE(blst_p1_is_equal(&sum, &expected));
+  }
+}
+
+TEST_CASE("CPU: idle work has a lower priority, and leaves the shared threads to other work") {
+  const auto threads = static_cast<std::ptrdiff_t>(thread_count());
+  const int own_nice = getpriority(PRIO_PROCESS, 0);
+  std::latch started(threads);
+  std::latch others_ended(threads);
+  std::atomic<int> at_lower_priority = 0;
+  auto idle = std::async(std::launch::async, [&] {
+    with_urgency(Urgency::idle, [&] {
+      parallel_for(threads, [&](std::size_t) {
+        if (getpriority(PRIO_PROCESS, 0) >= 10) ++at_lower_priority;
+        started.count_down();
+        others_ended.wait();
+      });
+    });
+  });
+  started.wait();
+  // This ends only if every shared thread is free.
+  parallel_for(threads, [&](std::size_t) { others_ended.arrive_and_wait(); });
+  idle.get();
+  CHECK(at_lower_priority == threads);
+  CHECK(getpriority(PRIO_PROCESS, 0) == own_nice);
 }
