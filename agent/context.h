@@ -9,6 +9,7 @@
 #include "agent/policy/turns.h"
 #include "agent/system/loop.h"
 #include "ipc/queue/snapshot.h"
+#include "prover/filecoin/vanilla/challenges.h"
 #include "prover/platform.h"
 
 namespace sealant::agent {
@@ -29,6 +30,7 @@ struct Context {
   std::function<Nanoseconds()> now = monotonic_ns;
   /// Called by each thread that is about to read, synthesise, parse or verify. For tests.
   std::function<void(Stage, Priority)> before = [](Stage, Priority) {};
+  filecoin::ChallengeRule challenges = filecoin::porep_challenges;
 
   /// Logs a fall-back once, and shows it in the status.
   void note_fallback(const std::string& kind, const std::string& reason);

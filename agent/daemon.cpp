@@ -73,6 +73,7 @@ Daemon::Daemon(CommandLine command_line, Config config, const Seams& seams)
     : command_line_(std::move(command_line)), context_{std::move(config)} {
   ipc::queue::Snapshot& status = context_.status;
   if (seams.before) context_.before = seams.before;
+  context_.challenges = seams.challenges;
   status.version = version::line();
   status.pid = getpid();
   status.started_at_ns = status.taken_at_ns = monotonic_ns();

@@ -6,6 +6,7 @@
 
 #include "agent/policy/stopwatch.h"
 #include "ipc/priority.h"
+#include "prover/filecoin/vanilla/challenges.h"
 #include "prover/platform.h"
 
 namespace sealant::agent {
@@ -19,6 +20,7 @@ struct Seams {
   std::function<std::unique_ptr<prover::Platform>(std::unique_ptr<prover::Platform>)> platform;
   /// See Context::before.
   std::function<void(Stage, ipc::Priority)> before;
+  filecoin::ChallengeRule challenges = filecoin::porep_challenges;
 };
 
 /// Returns 0 after a clean stop, 2 for an unusable call or setting, and 1 for any other failure.

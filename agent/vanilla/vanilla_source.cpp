@@ -34,14 +34,14 @@ void require_going_on(const std::stop_token& stop) {
 
 /// A private copy, since the parser wants padding and the client's pages could be swapped out.
 filecoin::Generator read_proofs(const filecoin::Statement& statement, int fd, std::uint64_t bytes,
-                                const std::stop_token& stop) {
+                                const std::stop_token& stop, filecoin::ChallengeRule rule) {
   require_going_on(stop);
   const io::File file(fd, "the vanilla proofs");
   const prover::HostMemory memory(bytes + filecoin::kVanillaPadding);
   prover::parallel_ranges(bytes, 4 * kMiB, [&](std::size_t begin, std::size_t end) {
     file.read(begin, memory.bytes().subspan(begin, end - begin));
   });
-  return {statement, memory.bytes().first(bytes), stop};
+  return {statement, memory.bytes().first(bytes), stop, rule};
 }
 
 prover::Fr given_or_random(const std::optional<witness::Scalar>& given) {
@@ -110,8 +110,9 @@ void VanillaSource::read() {
   state_ = SrsState::loading;
   const auto contents = std::make_shared<std::shared_ptr<const Contents>>();
   const auto work = [contents, statement = request_.statement, file = file_, bytes = file_bytes_,
-                     segment_bytes = tools_.context.host.segment_bytes, stop = stop_.get_token()] {
-    filecoin::Generator generator = read_proofs(statement, file->get(), bytes, stop);
+                     segment_bytes = tools_.context.host.segment_bytes, stop = stop_.get_token(),
+                     rule = tools_.context.challenges] {
+    filecoin::Generator generator = read_proofs(statement, file->get(), bytes, stop, rule);
     const filecoin::Circuit circuit = generator.type().circuit;
     *contents = std::make_shared<const Contents>(std::move(generator), filecoin::shape_of(circuit),
                                                  filecoin::extents_of(circuit, segment_bytes));

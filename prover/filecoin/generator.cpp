@@ -107,7 +107,7 @@ struct Generator::Checked {
 };
 
 Generator::Generator(const Statement& statement, std::span<const std::byte> vanilla,
-                     const std::stop_token& stop) {
+                     const std::stop_token& stop, ChallengeRule rule) {
   auto job = std::make_unique<Checked>(checked_type(statement), statement);
   try {
     if (vanilla.size() > kMaxVanillaBytes) {
@@ -124,7 +124,7 @@ Generator::Generator(const Statement& statement, std::span<const std::byte> vani
     } else {
       job->proofs = read_post_proofs(job->type, vanilla);
     }
-    job->inputs = check(job->type, job->statement, job->proofs, stop);
+    job->inputs = check(job->type, job->statement, job->proofs, stop, rule);
   } catch (const Error& error) {
     throw Error(error.code(), std::format("{}: {}", subject_of(job->statement), error.what()),
                 error.faulty_sectors());

@@ -13,6 +13,7 @@
 #include "ipc/witness/format.h"
 #include "ipc/witness/writer.h"
 #include "prover/filecoin/facts.h"
+#include "prover/filecoin/vanilla/challenges.h"
 
 namespace sealant::filecoin {
 
@@ -41,7 +42,7 @@ class Generator {
   /// does, or limit_exceeded, malformed_input, vanilla_invalid (with a PoSt's faulty sectors), or
   /// cancelled after a request to `stop`.
   Generator(const Statement& statement, std::span<const std::byte> vanilla,
-            const std::stop_token& stop = {});
+            const std::stop_token& stop = {}, ChallengeRule rule = porep_challenges);
   /// The same for bytes that no padding follows yet.
   static Generator of(const Statement& statement, std::vector<std::byte> vanilla);
   Generator(Generator&&) noexcept;

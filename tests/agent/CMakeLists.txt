@@ -2,6 +2,7 @@
 add_executable(sealantd_faulty faulty_agent.cpp)
 target_link_libraries(sealantd_faulty PRIVATE sealant_agent)
 target_compile_options(sealantd_faulty PRIVATE -O0)
+sealant_expose(sealantd_faulty tests/filecoin/repeated_porep.h)
 
 sealant_test(test_agent_policy
   SOURCES config_test.cpp policy_test.cpp simulation.cpp simulation_test.cpp

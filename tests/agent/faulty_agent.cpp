@@ -9,6 +9,7 @@
 //                 flip_host (a bit of the SRS flips), device_failed, device_lost, out_of_memory,
 //                 pin_refused, lost_in_load
 //   huge_minimum  no SRS fits any device
+//   repeated      a PoRep's challenges are those of tests/filecoin/repeated_porep.h
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -17,6 +18,7 @@
 #include <thread>
 
 #include "agent/daemon.h"
+#include "tests/filecoin/repeated_porep.h"
 
 namespace {
 
@@ -175,5 +177,9 @@ int main(int argc, char** argv) {
     hold_at(point, [] { return true; });
     hold_at(point + "." + std::string(name(priority)), [] { return true; });
   };
-  return agent::run_daemon(argc, argv, {platform, before});
+  const auto challenges = [](const filecoin::ProofType& type, const filecoin::PorepProofs& proofs) {
+    return (exists(control("repeated")) ? test::repeated_challenges : filecoin::porep_challenges)(
+        type, proofs);
+  };
+  return agent::run_daemon(argc, argv, {platform, before, challenges});
 }

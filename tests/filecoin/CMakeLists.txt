@@ -10,8 +10,13 @@ target_compile_options(sealant_digests_test PRIVATE -O0)
 target_compile_definitions(sealant_digests_test PRIVATE
   SEALANT_DIGESTS="${CMAKE_CURRENT_SOURCE_DIR}/digests.txt")
 
-sealant_test(test_filecoin SOURCES bad_input_test.cpp lanes_test.cpp witness_test.cpp
+sealant_test(test_filecoin SOURCES bad_input_test.cpp lanes_test.cpp memory_test.cpp witness_test.cpp
   LIBRARIES sealant_digests_test sealant_row_checker nlohmann_json::nlohmann_json)
+sealant_expose(test_filecoin tests/filecoin/repeated_porep.h)
+
+add_executable(repeated_porep repeated_porep.cpp)
+target_link_libraries(repeated_porep PRIVATE sealant_filecoin)
+sealant_expose(repeated_porep tests/filecoin/repeated_porep.h)
 
 # The code for AVX-512 on any processor: this object stands in for the library's own.
 add_library(sealant_emulated_lanes OBJECT ${PROJECT_SOURCE_DIR}/prover/filecoin/hash/lanes.cpp)

@@ -78,9 +78,10 @@ class Labels {
 };
 
 /// The nodes that a challenge can name. The first node never is one.
-std::vector<std::uint64_t> nodes_to_seal(const ProofType& type, const PorepProofs& proofs) {
-  if (type.variant == Variant::v1 || type.variant == Variant::current) {
-    return sorted_once(porep_challenges(type, proofs));
+std::vector<std::uint64_t> nodes_to_seal(const ProofType& type, const PorepProofs& proofs,
+                                         ChallengeRule rule) {
+  if (type.variant == Variant::v1 || type.variant == Variant::current || rule != porep_challenges) {
+    return sorted_once(rule(type, proofs));
   }
   if (type.circuit.size->log_nodes >= 30) {
     throw Error(Code::bad_argument,
@@ -93,7 +94,8 @@ std::vector<std::uint64_t> nodes_to_seal(const ProofType& type, const PorepProof
   return nodes;
 }
 
-PorepProofs fabricate_porep(const ProofType& type, const Statement& statement, Noise noise) {
+PorepProofs fabricate_porep(const ProofType& type, const Statement& statement, ChallengeRule rule,
+                            Noise noise) {
   const SectorSize& size = *type.circuit.size;
   LazyTree data =
       LazyTree::periodic(Tree::of_data(size), size.log_nodes, noise.periodic_leaves("data"));
@@ -102,7 +104,7 @@ PorepProofs fabricate_porep(const ProofType& type, const Statement& statement, N
   proofs.replica_id =
       replica_id_of(type, *statement.prover_id, *statement.sector, proofs.ticket, proofs.comm_d);
 
-  const std::vector<std::uint64_t> sealed = nodes_to_seal(type, proofs);
+  const std::vector<std::uint64_t> sealed = nodes_to_seal(type, proofs, rule);
   const Labels labels(type, proofs.replica_id, sealed, noise);
   std::vector<std::uint64_t> opened = sealed;
   opened.push_back(0);
@@ -125,7 +127,7 @@ PorepProofs fabricate_porep(const ProofType& type, const Statement& statement, N
   const auto open_column = [&](std::uint64_t node) {
     return ColumnProof{labels.column(node), columns.path(node)};
   };
-  for (std::size_t i = 0; const std::uint64_t node : porep_challenges(type, proofs)) {
+  for (std::size_t i = 0; const std::uint64_t node : rule(type, proofs)) {
     PorepChallenge challenge{data.path(node), replica.path(node), open_column(node)};
     std::ranges::transform(parents_of(type, node), challenge.parents.begin(), open_column);
     for (unsigned layer = 1; layer <= size.layers; ++layer) {
@@ -214,7 +216,7 @@ Fabricated fabricate(const ProofType& type, const Fabrication& options) {
   Statement statement{type.circuit.kind, type.registered, prover_id_of(options.miner)};
   if (statement.kind == Kind::porep) {
     statement.sector = options.sector;
-    return {statement, fabricate_porep(type, statement, noise)};
+    return {statement, fabricate_porep(type, statement, options.challenges, noise)};
   }
   if (statement.kind == Kind::snap) {
     SnapProofs proofs = fabricate_snap(type, noise);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "prover/filecoin/facts.h"
+#include "prover/filecoin/vanilla/challenges.h"
 #include "prover/filecoin/vanilla/file.h"
 #include "prover/filecoin/vanilla/proofs.h"
 
@@ -16,6 +17,7 @@ struct Fabrication {
   std::uint64_t sector = 1;
   std::uint64_t sectors = 2;  ///< Of a WindowPoSt. They are numbered from `sector` on.
   std::uint32_t first_partition = 0;
+  ChallengeRule challenges = porep_challenges;  ///< Any other may not depend on comm_r.
 };
 
 struct Fabricated {

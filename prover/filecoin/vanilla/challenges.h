@@ -16,6 +16,10 @@ Fr replica_id_of(const ProofType& type, const Bytes32& prover_id, std::uint64_t 
 /// Of all partitions, in order. It reads only the public values of `proofs`.
 std::vector<std::uint64_t> porep_challenges(const ProofType& type, const PorepProofs& proofs);
 
+/// porep_challenges, or a test's: nobody can meet a non-interactive PoRep's at full size without
+/// sealing a sector.
+using ChallengeRule = decltype(&porep_challenges);
+
 /// The DRG parents, then the expander parents.
 std::array<std::uint64_t, kParents> parents_of(const ProofType& type, std::uint64_t node);
 

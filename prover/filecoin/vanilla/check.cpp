@@ -103,7 +103,7 @@ struct PorepCheck {
 };
 
 PublicInputs check(const ProofType& type, const Statement& statement, const PorepProofs& proofs,
-                   const std::stop_token& stop) {
+                   const std::stop_token& stop, ChallengeRule rule) {
   if (statement.prover_id && statement.sector &&
       replica_id_of(type, *statement.prover_id, *statement.sector, proofs.ticket, proofs.comm_d) !=
           proofs.replica_id) {
@@ -128,7 +128,7 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Pore
   head.resize(kHeadInputs + (each * kChallengeInputs));
   PublicInputs inputs(proofs.partitions.size(), head);
 
-  const std::vector<std::uint64_t> nodes = porep_challenges(type, proofs);
+  const std::vector<std::uint64_t> nodes = rule(type, proofs);
   check_challenges(inputs.size(), each, stop, [&](std::size_t partition, std::size_t index) {
     const std::uint64_t node = nodes[(partition * each) + index];
     const auto parents = parents_of(type, node);
@@ -165,8 +165,7 @@ Fault share_fault(const SectorSize& size, const SnapProofs& proofs, std::size_t 
   return {};
 }
 
-PublicInputs check(const ProofType& type, const Statement& /*statement*/, const SnapProofs& proofs,
-                   const std::stop_token& stop) {
+PublicInputs check(const ProofType& type, const SnapProofs& proofs, const std::stop_token& stop) {
   const SectorSize& size = *type.circuit.size;
   PublicInputs inputs;
   std::vector<std::vector<std::uint64_t>> nodes;
@@ -272,8 +271,11 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Post
 }  // namespace
 
 PublicInputs check(const ProofType& type, const Statement& statement, const VanillaProofs& proofs,
-                   const std::stop_token& stop) {
-  return std::visit([&](const auto& typed) { return check(type, statement, typed, stop); }, proofs);
+                   const std::stop_token& stop, ChallengeRule rule) {
+  if (const auto* porep = std::get_if<PorepProofs>(&proofs))
+    return check(type, statement, *porep, stop, rule);
+  if (const auto* snap = std::get_if<SnapProofs>(&proofs)) return check(type, *snap, stop);
+  return check(type, statement, std::get<PostProofs>(proofs), stop);
 }
 
 }  // namespace sealant::filecoin

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ipc/statement.h"
+#include "prover/filecoin/vanilla/challenges.h"
 #include "prover/filecoin/vanilla/proofs.h"
 
 namespace sealant::filecoin {
@@ -16,6 +17,6 @@ using PublicInputs = std::vector<std::vector<Fr>>;
 /// pairing check with them passes the chain's. Throws vanilla_invalid, with the first place that
 /// does not hold and all of a PoSt's faulty sectors; or cancelled.
 PublicInputs check(const ProofType& type, const Statement& statement, const VanillaProofs& proofs,
-                   const std::stop_token& stop);
+                   const std::stop_token& stop, ChallengeRule rule = porep_challenges);
 
 }  // namespace sealant::filecoin

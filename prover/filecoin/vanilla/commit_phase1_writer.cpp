@@ -1,6 +1,8 @@
+#include <format>
 #include <nlohmann/json.hpp>
 
 #include "prover/filecoin/vanilla/commit_phase1.h"
+#include "prover/parallel.h"
 
 namespace sealant::filecoin {
 namespace {
@@ -61,21 +63,25 @@ Json challenge_json(const SectorSize& size, const PorepChallenge& challenge) {
 }  // namespace
 
 std::string to_commit_phase1(const ProofType& type, const PorepProofs& proofs) {
-  const auto partition_json = [&](const std::vector<PorepChallenge>& challenges) {
-    return list_of(challenges, [&](const PorepChallenge& challenge) {
-      return challenge_json(*type.circuit.size, challenge);
-    });
-  };
-  Json out = {{"registered_proof", type.name()},
-              {"vanilla_proofs", nullptr},
-              {"comm_r", bytes_of(proofs.comm_r)},
-              {"comm_d", bytes_of(proofs.comm_d)},
-              {"replica_id", bytes_of(proofs.replica_id)},
-              {"seed", proofs.seed},
-              {"ticket", proofs.ticket}};
-  out["vanilla_proofs"][proof_type(type.circuit, Variant::v1).name()] =
-      list_of(proofs.partitions, partition_json);
-  return out.dump();
+  // As values, a partition takes ten times its text. So each becomes text by itself.
+  std::vector<std::string> partitions(proofs.partitions.size());
+  prover::parallel_for(partitions.size(), [&](std::size_t i) {
+    partitions[i] = list_of(proofs.partitions[i], [&](const PorepChallenge& challenge) {
+                      return challenge_json(*type.circuit.size, challenge);
+                    }).dump();
+  });
+  std::string text = std::format(R"({{"registered_proof":"{}","vanilla_proofs":{{"{}":[)",
+                                 type.name(), proof_type(type.circuit, Variant::v1).name());
+  for (const std::string& partition : partitions) {
+    text.append(&partition == partitions.data() ? "" : ",").append(partition);
+  }
+  const Json rest = {{"comm_r", bytes_of(proofs.comm_r)},
+                     {"comm_d", bytes_of(proofs.comm_d)},
+                     {"replica_id", bytes_of(proofs.replica_id)},
+                     {"seed", proofs.seed},
+                     {"ticket", proofs.ticket}};
+  text.append("]},").append(rest.dump().substr(1));
+  return text;
 }
 
 }  // namespace sealant::filecoin
