@@ -38,6 +38,7 @@ type circuit struct {
 	*bench
 	kind, size, key string
 	vanilla, params string
+	preparedFolder  string
 	owner           []string // Flags for a PoRep's miner and sector, where they are not gen-vanilla's.
 }
 
@@ -153,13 +154,23 @@ func (c *circuit) recordProof(key, proofHex string, isWhole bool) error {
 	return nil
 }
 
+func (c *circuit) prove() (proveReport, error) { return ask[proveReport](c.bench, 300, c.proveLine()) }
+
 func (c *circuit) measureCommand(step string, runs int) error {
-	return c.measureRuns(step, runs, func() (proveReport, error) { return ask[proveReport](c.bench, 300, c.proveLine()) })
+	return c.measureRuns(step, runs, c.prove)
 }
 
-// measureRuns starts a command anew for each run, and times it from outside.
 func (c *circuit) measureRuns(step string, runs int, prove func() (proveReport, error)) error {
 	key := c.key + "." + step
+	report, err := c.timeRuns(key, runs, prove)
+	if err != nil {
+		return err
+	}
+	return c.recordProof(key, report.Proof, true)
+}
+
+// timeRuns starts a command anew for each run, and times it from outside.
+func (c *circuit) timeRuns(key string, runs int, prove func() (proveReport, error)) (proveReport, error) {
 	var report proveReport
 	var totals, busy []float64
 	var status agentStatus
@@ -172,7 +183,7 @@ func (c *circuit) measureRuns(step string, runs int, prove func() (proveReport, 
 		time.Sleep(300 * time.Millisecond) // The agent publishes its state a few times a second.
 		status, afterErr = c.status()
 		if err := errors.Join(beforeErr, err, afterErr); err != nil {
-			return err
+			return report, err
 		}
 		busy = append(busy, (status.Devices[0].BusyNs-before.Devices[0].BusyNs)/1e9)
 	}
@@ -184,5 +195,5 @@ func (c *circuit) measureRuns(step string, runs int, prove func() (proveReport, 
 	c.record(key+".peak_gib", gib(status.Memory.PeakResidentBytes)+report.PeakMemoryMiB/1024)
 	c.record(key+".huge_pages", status.Memory.HugePages)
 	c.record(c.key+".srs_gib", gib(fileSize(c.params)))
-	return c.recordProof(key, report.Proof, true)
+	return report, nil
 }

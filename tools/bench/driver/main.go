@@ -23,13 +23,13 @@ type row struct {
 var rows = []row{
 	{"winning", "main,released,peer", true, runWinning, "synthetic witnesses, through the drop-in"},
 	{"kernels", "main,released,peer,skew", true, runKernels, "`sealant bench`, sppark, and skewed witnesses"},
-	{"porep", "main,busy,winning,released,distinct,cap22,cap10,peer,disk", true, runPorep, "as winning"},
+	{"porep", "main,busy,winning,released,released22,distinct,cap22,cap10,peer,disk", true, runPorep, "as winning"},
 	{"snap", "main,released,peer", true, runSnap, "as winning"},
 	{"window", "main,winning,released,cap10,peer", true, runWindow, "as winning"},
 	{"cpu", "main", false, runCPU, "the CPU back end beside bellperson's prover; not in a bundle"},
 	{"witnesses", "small,large", true, runWitnesses, "our witnesses against bellperson's, value for value"},
 	{"public", "main", true, runPublic, "the public commit-phase-1 files, judged by Filecoin's verifier"},
-	{"production", "synthesis,window,setup,main,winning,gateway,api,shared24,shared10,prepared,prepared22,prepared9,mixed22,released,released22,released-mixed22,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
+	{"production", "synthesis,window,setup,main,winning,gateway,api,shared24,shared10,prepared,prepared22,prepared9,mixed22,non-interactive,released,released22,released-mixed22,peer", true, runProductionPorep, "Filecoin's own PoRep, from vanilla proofs"},
 	{"production-snap", "main,shared10,prepared,released,peer", true, runProductionSnap, "likewise"},
 	{"production-window", "main,public,shared10,prepared,released,peer", true, runProductionWindow, "likewise"},
 	{"production-winning", "main,shared10,peer", true, runProductionWinning, "likewise"},
@@ -54,6 +54,7 @@ const stepsAndOptions = `
   prepared   As main, with prepared parameters; preparedN under a GPU memory cap of N GiB
   secrets    Compares the prepared file with the one that the set-up's secrets give
   mixed22    As prepared22, with the additions that RTX cards use
+  non-interactive  A PoRep of 126 partitions, which repeat one, with prepared parameters
   released   The released version on the same witnesses; also capped, and with those additions
 
 Options:
@@ -68,6 +69,7 @@ Options:
   --merge FILE       Start from the results.tsv of another run (may be repeated)
   --work DIR         For the generated files: up to 58 GiB (default /var/tmp)
   --keep DIR         Leave the production rows' parameters there, and use those it has
+  --cache DIR        Likewise for prepared parameters, which otherwise go to a RAM disk
   --agent-flags '…'  More flags for sealantd
   --list             Print the chosen steps as ROW:STEP, and run nothing
 `
@@ -88,7 +90,7 @@ type choice struct {
 
 type options struct {
 	logDomain, runs, winningRuns, limitSeconds int
-	backend, results, workParent, keep         string
+	backend, results, workParent, keep, cache  string
 	skip, merge, agentFlags                    []string
 	help, list                                 bool
 	chosen                                     []choice
@@ -96,7 +98,7 @@ type options struct {
 
 func (o *options) set(flag, value string) error {
 	numbers := map[string]*int{"--log-domain": &o.logDomain, "--runs": &o.runs, "--winning-runs": &o.winningRuns, "--limit": &o.limitSeconds}
-	texts := map[string]*string{"--backend": &o.backend, "--results": &o.results, "--work": &o.workParent, "--keep": &o.keep}
+	texts := map[string]*string{"--backend": &o.backend, "--results": &o.results, "--work": &o.workParent, "--keep": &o.keep, "--cache": &o.cache}
 	switch {
 	case numbers[flag] != nil:
 		number, err := strconv.Atoi(value)

@@ -4,8 +4,10 @@ package main
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,6 +24,29 @@ func (c *circuit) writePrepared(folder string) (string, error) {
 	return report.Prepared, err
 }
 
+func (b *bench) cacheFolder() (string, error) {
+	if b.cache != "" {
+		return b.cache, os.MkdirAll(b.cache, 0o777)
+	}
+	return b.makeRAMFolder(preparingGiB)
+}
+
+// needPrepared writes the prepared file, unless --cache has it, and returns the agent's flags for it.
+func (c *circuit) needPrepared() (flags []string, err error) {
+	if c.preparedFolder == "" {
+		c.endProcesses()
+		folder, err := c.cacheFolder()
+		if err == nil && filesIn(folder, c.kind+"-*.prepared") == nil {
+			_, err = c.writePrepared(folder)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.preparedFolder = folder
+	}
+	return line("--cache-dir", c.preparedFolder), nil
+}
+
 func (c *circuit) requirePrepared() error {
 	status, err := c.status()
 	if err == nil && !slices.ContainsFunc(status.Srs, func(srs srsStatus) bool { return srs.Prepared == "yes" }) {
@@ -31,17 +56,11 @@ func (c *circuit) requirePrepared() error {
 }
 
 func (c *circuit) measurePrepared(poolMiB int) {
-	var folder string
 	for _, step := range preparedSteps {
-		c.step(step.name, func() (err error) {
-			if folder == "" {
-				c.endProcesses()
-				if folder, err = c.makeRAMFolder(preparingGiB); err == nil {
-					_, err = c.writePrepared(folder)
-				}
-			}
+		c.step(step.name, func() error {
+			flags, err := c.needPrepared()
 			if err == nil {
-				err = c.startAgent("sealantd", c.backend, c.paramsFolder(), poolMiB, "--cache-dir", folder, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions)
+				err = c.startAgent("sealantd", c.backend, c.paramsFolder(), poolMiB, flags, "--gpu-memory", step.gpuMemory, "--gpu-additions", step.additions)
 			}
 			if err == nil {
 				err = c.load(step.name, step.gpuMemory)
@@ -52,9 +71,69 @@ func (c *circuit) measurePrepared(poolMiB int) {
 			return errors.Join(c.measureCommand(step.name, c.runsUnder(step.gpuMemory)), c.requirePrepared())
 		})
 	}
-	if folder != "" {
+	c.step("non-interactive", func() error { return c.measureNonInteractive(poolMiB) })
+	if c.preparedFolder != "" && c.cache == "" {
 		c.endProcesses()
-		c.report("clean-up", c.do(60, "find", folder, "-name", "*.prepared", "-delete"))
+		c.report("clean-up", c.do(60, "find", c.preparedFolder, "-name", "*.prepared", "-delete"))
+	}
+}
+
+// measureNonInteractive needs the tests' agent, as only that takes repeated challenges. So the
+// proofs pass its pairing check, and are not shown to Filecoin's verifier.
+func (c *circuit) measureNonInteractive(poolMiB int) error {
+	key, repeated := c.key+".non-interactive", *c
+	repeated.vanilla = c.folder + "/repeated.json"
+	flags, err := c.needPrepared()
+	err = errors.Join(err, c.do(120, "repeated_porep", c.size, repeated.vanilla),
+		os.WriteFile(c.folder+"/repeated", nil, 0o666), os.Setenv("SEALANT_TEST_FAULTS", c.folder))
+	if err == nil {
+		err = c.startAgent("sealantd_faulty", c.backend, c.paramsFolder(), poolMiB, flags)
+	}
+	if err == nil {
+		err = c.do(300, "sealant", "preload", c.params)
+	}
+	if err != nil {
+		return err
+	}
+	report, err := repeated.timeRuns(key, 1, repeated.prove)
+	if err != nil {
+		return err
+	}
+	c.record(key+".partitions", report.Partitions)
+	c.record(key+".input_mb", fileSize(repeated.vanilla)/1e6)
+	if report.Proof != strings.Repeat(report.Proof[:2*proofBytes], report.Partitions) {
+		c.record(key+".proofs", "invalid")
+		return errors.New("the partitions' proofs differ")
+	}
+	return nil
+}
+
+// proveUntil has WinningPoSts come at random moments, and returns what `ended` brings.
+func (c *circuit) proveUntil(key string, ended <-chan error) error {
+	longestPause := 400 * time.Millisecond
+	if c.isFullSize() {
+		longestPause = 12 * time.Second
+	}
+	var times []float64
+	var report proveReport
+	for {
+		select {
+		case outcome := <-ended:
+			if times != nil {
+				c.record(key+".s", median(times))
+				c.record(key+".max_s", slices.Max(times))
+				c.record(key+".count", len(times))
+				c.report("winning", c.recordProof(key, report.Proof, true))
+			}
+			return outcome
+		case <-time.After(rand.N(longestPause)):
+		}
+		var err error
+		if report, err = c.prove(); err != nil {
+			c.report("winning", err)
+			return <-ended
+		}
+		times = append(times, report.TotalS)
 	}
 }
 
@@ -62,7 +141,7 @@ func (c *circuit) measurePrepared(poolMiB int) {
 func runPrepare(b *bench) error {
 	winning, winningErr := b.newCircuit("winning")
 	c, err := b.newCircuit("porep")
-	folder, folderErr := b.makeRAMFolder(preparingGiB)
+	folder, folderErr := b.cacheFolder()
 	if err := errors.Join(winningErr, err, folderErr); err != nil {
 		return err
 	}
@@ -75,31 +154,35 @@ func runPrepare(b *bench) error {
 		expected, err = b.call(300, "cksum", file)
 		return errors.Join(err, os.Remove(file))
 	})
-	if err := b.startLoadedAgent(line("--cache-dir", folder), b.poolMiB(6144), winning); err != nil {
-		return err
-	}
-	finished := func() []string { return filesIn(folder, "*.prepared") }
-
-	start := time.Now()
-	prepare := line("sealant", "params", "prepare", c.params)
-	if err := b.do(60, prepare, "--no-wait"); err != nil {
-		return err
-	}
-	b.step("winning", func() error {
-		_, err := b.recordTimes("prepare.winning", winning.proveLine("--count", b.winningRuns, "--pause", "200ms"))
-		if finished() != nil {
-			return errors.New("preparing ended before the WinningPoSts did")
-		}
-		return err
-	})
-	if finished() == nil {
-		if err := b.do(86400, prepare); err != nil {
+	for _, earlier := range filesIn(folder, "porep-*.prepared*") {
+		if err := os.Remove(earlier); err != nil {
 			return err
 		}
 	}
-	b.record("prepare.s", time.Since(start).Seconds())
+	if err := b.startLoadedAgent(line("--cache-dir", folder), b.poolMiB(6144), winning); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		start := time.Now()
+		err := b.do(86400, "sealant", "params", "prepare", c.params)
+		status, statusErr := b.status()
+		if err = errors.Join(err, statusErr); err == nil {
+			b.record("prepare.s", time.Since(start).Seconds())
+			b.record("prepare.peak_gib", gib(status.Memory.PeakResidentBytes))
+		}
+		ended <- err
+	}()
+	if b.wants("winning") {
+		err = winning.proveUntil("prepare.winning", ended)
+	} else {
+		err = <-ended
+	}
+	if err != nil {
+		return err
+	}
 	if expected != nil {
-		found, err := b.call(300, "cksum", finished())
+		found, err := b.call(300, "cksum", filesIn(folder, "porep-*.prepared"))
 		if err == nil && !slices.Equal(found, expected) {
 			err = errors.New("the prepared file differs from the one that the secrets give")
 		}

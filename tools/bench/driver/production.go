@@ -136,7 +136,7 @@ func runProductionPorep(b *bench) error {
 	b.measureSynthesis("synthesis", "porep")
 	b.measureSynthesis("window", "window")
 	ours, pool := b.wants("main", "winning", "gateway", "api"), b.poolMiB(6144)
-	others := b.wants("shared24", "shared10", "prepared", "prepared22", "prepared9", "mixed22", "released", "released22", "released-mixed22")
+	others := b.wants("shared24", "shared10", "prepared", "prepared22", "prepared9", "mixed22", "non-interactive", "released", "released22", "released-mixed22")
 	if !ours && !others && !b.wants("setup", "peer") {
 		return nil
 	}

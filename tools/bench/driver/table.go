@@ -148,6 +148,10 @@ func (t *table) production() {
 	t.atMost("Synthesis of a WindowPoSt partition, on all cores", "production-window.peer.synthesis_s", "production.window.s", "s", absent)
 	srs := t.number("production.srs_gib")
 	t.atMost("Host memory for PoRep, client and agent", "production.peer.peak_gib", "production.main.peak_gib", "GiB", srs+8, remark("the SRS has %s", show(srs, "GiB")))
+	const whole = "production.non-interactive"
+	t.atMost("Non-interactive PoRep, prepared", "", whole+".s", "s", absent, t.proofs(whole, ""),
+		remark("%s partitions", t.values[whole+".partitions"]), remark("from %s MB", t.values[whole+".input_mb"]))
+	t.atMost("Host memory for that, client and agent", "", whole+".peak_gib", "GiB", absent)
 	t.outcomes("Proofs beside other programs on a smaller card", "sharing.")
 	t.outcomes("Witnesses equal to bellperson's", "witnesses.")
 	t.outcomes("Public vanilla proofs, accepted by Filecoin's verifiers", "public.")
@@ -177,13 +181,18 @@ func (t *table) prepared() {
 	t.atMost("Loading PoRep's prepared parameters, beside the release's original ones", "production.released.load_s", "production.prepared.load_s", "s",
 		t.number("production.released.load_s"), remark("the original %s%% cached", t.values["production.prepared.cached_percent"]),
 		remark("for the release %s%%", t.values["production.released.cached_percent"]))
-	for _, row := range [][2]string{{"porep", "PoRep"}, {"snap", "SnapDeals"}, {"window", "WindowPoSt"}, {"winning", "WinningPoSt"}} {
-		if ours, released := row[0]+".main", row[0]+".released"; t.values[released+".s"] != "" {
-			t.atMost("Synthetic "+row[1]+", beside the release", released+".s", ours+".s", "s", t.number(released+".s"), t.proofs(ours, released))
+	for _, row := range [][3]string{
+		{"PoRep", "porep.main", "porep.released"}, {"PoRep in 22 GiB", "porep.cap22", "porep.released22"},
+		{"SnapDeals", "snap.main", "snap.released"}, {"WindowPoSt", "window.main", "window.released"},
+		{"WinningPoSt", "winning.main", "winning.released"},
+	} {
+		if ours, released := row[1], row[2]; t.values[released+".s"] != "" {
+			t.atMost("Synthetic "+row[0]+", beside the release", released+".s", ours+".s", "s", t.number(released+".s"), t.proofs(ours, released))
 		}
 	}
-	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent, t.proofs("prepare.proof", "production.main"))
-	t.slowestWinning("while that runs", "prepare.winning", "", t.number("production.winning.max_s"))
+	t.atMost("Preparing PoRep's parameters", "", "prepare.s", "s", absent, t.proofs("prepare.proof", "production.main"),
+		remark("the agent's peak %s", show(t.number("prepare.peak_gib"), "GiB")))
+	t.slowestWinning("while that runs"+remark(", of %s", t.values["prepare.winning.count"]), "prepare.winning", "", t.number("production.winning.max_s"))
 	t.outcomes("Prepared files equal to those from the secrets", "prepare-bytes.")
 }
 
