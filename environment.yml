@@ -25,6 +25,7 @@ dependencies:
   - spdlog=1.17
   - tbb-devel=2023.1
   - tomlplusplus=3.3
+  - zlib=1.3
   - zlib-ng=2.3
   - cuda-version=12.9  # cuda
   - cuda-nvcc=12.9  # cuda
