@@ -1,7 +1,5 @@
 #include "agent/srs/digests.h"
 
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,11 +8,13 @@
 
 #include "agent/srs/files.h"
 #include "agent/system/log.h"
+#include "prover/parallel.h"
 
 namespace sealant::agent {
 namespace {
 
 constexpr std::string_view kMemoHeader = "sealant digests 2";
+constexpr std::string_view kMemoHeaderWithoutCtime = "sealant digests 1";
 constexpr std::size_t kMaxRemembered = 4096;
 
 std::string manifest_path(const Config& config) {
@@ -95,9 +95,10 @@ std::string Digests::digest_of(const io::File& file) {
   if (const auto found = known_->find(key); found != known_->end()) return found->second;
   lock.unlock();
 
-  setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), 10);
-  std::string digest =
-      io::filecoin_digest(file, [this](std::uint64_t, std::uint64_t) { return !stopping_; });
+  std::string digest;
+  prover::with_urgency(prover::Urgency::idle, [&] {
+    digest = io::filecoin_digest(file, [this](std::uint64_t, std::uint64_t) { return !stopping_; });
+  });
   lock.lock();
   if (known_->size() >= kMaxRemembered) known_->erase(known_->begin());
   known_->emplace(key, digest);
@@ -105,17 +106,22 @@ std::string Digests::digest_of(const io::File& file) {
   return digest;
 }
 
-/// A memo that is missing, damaged or of another version only costs the hashing.
+/// A memo that is missing, damaged or of a later version only costs the hashing. An entry without
+/// a ctime gets its mtime for one: it then fits only a file that nothing touched after it was
+/// written.
 void Digests::recall() {
   known_.emplace();
   std::ifstream memo(memo_path_);
   std::string header;
-  if (!std::getline(memo, header) || header != kMemoHeader) return;
+  std::getline(memo, header);
+  const bool has_ctime = header == kMemoHeader;
+  if (!has_ctime && header != kMemoHeaderWithoutCtime) return;
   io::FileIdentity id;
-  std::int64_t changed_ns = 0;
   std::string digest;
-  while (memo >> id.device >> id.inode >> id.bytes >> id.modified_ns >> changed_ns >> digest &&
-         digest.size() == 32) {
+  while (memo >> id.device >> id.inode >> id.bytes >> id.modified_ns) {
+    std::int64_t changed_ns = id.modified_ns;
+    if (has_ctime) memo >> changed_ns;
+    if (!(memo >> digest) || digest.size() != 32) return;
     known_->emplace(Key{id, changed_ns}, digest);
   }
 }
