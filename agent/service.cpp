@@ -107,7 +107,7 @@ void Service::measure_memory() {
 bool Service::polling() const {
   const PoolLedger& ledger = pool_.ledger();
   const bool awaits_segments =
-      ledger.has_requests() && ledger.count(PoolLedger::State::draining) != 0;
+      ledger.has_requests() && ledger.count(PoolLedger::State::lingering) != 0;
   return awaits_segments || pool_.needed_bytes() > pool_.bytes() || budget_.shifting() ||
          preloads_.polling();
 }

@@ -76,7 +76,7 @@ class Backend {
   /// Plans memory for `srs` and brings to the device what fits and lies in host memory, in place of
   /// the previous SRS. prove() does this itself when needed. The back end keeps no reference to
   /// `srs`.
-  virtual void prepare(const Srs& srs) = 0;
+  virtual void make_resident(const Srs& srs) = 0;
   /// Drops whatever the device holds of any SRS, so that the next use uploads it anew.
   virtual void forget() = 0;
 

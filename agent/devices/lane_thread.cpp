@@ -42,8 +42,8 @@ void LaneThread::serve() {
     }
     drop_old_shortages();
     const Nanoseconds wake = std::min({state().test_at, release_at_, lift_bars_at_});
-    if (state().to_prepare) {
-      prepare(lock);
+    if (state().to_upload) {
+      make_resident(lock);
     } else if (now >= state().test_at) {
       test(lock);
     } else if (now >= release_at_) {
@@ -137,7 +137,7 @@ void LaneThread::release(Lock& lock) {
 
 void LaneThread::prove(Lock& lock, Dispatcher::Assignment first) {
   const std::shared_ptr<const prover::Srs> srs = queue_.offers.at(first.lease).second.srs;
-  state().to_prepare.reset();
+  state().to_upload.reset();
   first_ = hold(first);
   yielded_ = false;
   BusyClock& busy = queue_.busy[state().worker];
@@ -163,15 +163,15 @@ void LaneThread::prove(Lock& lock, Dispatcher::Assignment first) {
   });
 }
 
-void LaneThread::prepare(Lock& lock) {
-  const std::shared_ptr<const prover::Srs> srs = state().to_prepare;
+void LaneThread::make_resident(Lock& lock) {
+  const std::shared_ptr<const prover::Srs> srs = state().to_upload;
   state().stage = Stage::bases;
   MaybeError failure = use_backend(lock, [&] {
-    if (resident_srs_ != srs->id) backend_->prepare(*srs);
+    if (resident_srs_ != srs->id) backend_->make_resident(*srs);
   });
   resident_srs_ = failure ? 0 : srs->id;
   if (is_shortage(failure)) failure.reset();  // Its first proof will ask again.
-  if (state().to_prepare == srs) state().to_prepare.reset();
+  if (state().to_upload == srs) state().to_upload.reset();
   // Also wakes the loop, where a preload may be waiting for this.
   tell([failure, origin = origin_](LaneListener& listener) {
     if (failure) listener.broke({}, origin, *failure);

@@ -74,8 +74,8 @@ struct SharedQueue {
   struct LaneState {
     std::size_t worker = 0;
     std::string worker_id;
-    Nanoseconds idle_time = kNever;  ///< After which it gives its device memory back.
-    std::shared_ptr<const prover::Srs> to_prepare;  ///< When there is nothing to prove.
+    Nanoseconds idle_time = kNever;                ///< After which it gives its device memory back.
+    std::shared_ptr<const prover::Srs> to_upload;  ///< When there is nothing to prove.
     bool to_forget = false;
     std::uint64_t generation = 0;
     bool in_backend = false;
@@ -126,7 +126,7 @@ class LaneThread final : private prover::Feed {
   void serve();
   void test(Lock& lock);
   void prove(Lock& lock, Dispatcher::Assignment first);
-  void prepare(Lock& lock);
+  void make_resident(Lock& lock);
   void release(Lock& lock);
   MaybeError use_backend(Lock& lock, const Action& use);
   [[nodiscard]] bool is_shortage(const MaybeError& failure) const;

@@ -106,20 +106,20 @@ std::vector<LeaseId> Workers::cancel(JobId job) {
   return taken_off_queue(queue_.dispatcher.cancel(job));
 }
 
-void Workers::prepare(const SrsEntry& entry, Priority priority) {
+void Workers::make_resident(const SrsEntry& entry, Priority priority) {
   LaneSet lanes = 0;
   attempt([&] { lanes = lanes_for(entry.source, priority); });
   const std::scoped_lock lock(queue_.mutex);
   for (LaneIndex lane = 0; lane < slots_.size(); ++lane) {
     if ((lanes & only(lane)) == 0 || queue_.dispatcher.running(lane)) continue;
-    queue_.lanes[lane].to_prepare = entry.srs;
+    queue_.lanes[lane].to_upload = entry.srs;
   }
   queue_.changed.notify_all();
 }
 
-bool Workers::preparing() {
+bool Workers::uploading() {
   const std::scoped_lock lock(queue_.mutex);
-  return std::ranges::any_of(queue_.lanes, [](const auto& lane) { return bool(lane.to_prepare); });
+  return std::ranges::any_of(queue_.lanes, [](const auto& lane) { return bool(lane.to_upload); });
 }
 
 void Workers::distrust(Origin origin) {

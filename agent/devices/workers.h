@@ -42,8 +42,8 @@ class Workers {
   std::vector<LeaseId> cancel(JobId job);
 
   /// Brings the SRS to each of its lanes that has nothing to do.
-  void prepare(const SrsEntry& entry, Priority priority);
-  [[nodiscard]] bool preparing();
+  void make_resident(const SrsEntry& entry, Priority priority);
+  [[nodiscard]] bool uploading();
 
   /// Has the lane upload its bases anew, unless it has since `origin`.
   void distrust(Origin origin);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/devices/lane_thread.h"
-#include "agent/jobs/seams.h"
+#include "agent/jobs/interfaces.h"
 #include "agent/policy/failed_try.h"
 #include "agent/pool/segments.h"
 

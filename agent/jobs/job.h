@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "agent/client.h"
-#include "agent/jobs/seams.h"
+#include "agent/jobs/interfaces.h"
 #include "agent/srs/cache.h"
 
 namespace sealant::agent {

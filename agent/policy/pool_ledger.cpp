@@ -96,7 +96,7 @@ void PoolLedger::released(SegmentIndex index, Nanoseconds now) {
   Slot& slot = slots_.at(index);
   // A client that never submitted has been sitting on it since the grant.
   if (slot.state != State::writing) slot.since = now;
-  slot.state = State::draining;
+  slot.state = State::lingering;
 }
 
 void PoolLedger::returned(SegmentIndex index, bool damaged) {
@@ -125,7 +125,7 @@ std::uint32_t PoolLedger::count(State state) const {
 }
 
 bool PoolLedger::is_stalled(const Slot& slot, Nanoseconds now) const {
-  return (slot.state == State::writing || slot.state == State::draining) &&
+  return (slot.state == State::writing || slot.state == State::lingering) &&
          slot.uid != kAgentOwner && now >= slot.since + stall_time_;
 }
 

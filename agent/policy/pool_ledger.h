@@ -30,7 +30,7 @@ class PoolLedger {
     free,
     writing,
     proving,
-    draining,  ///< Its lease is over, but its holder may still map it.
+    lingering,  ///< Its lease is over, but its holder may still map it. Shown as "draining".
   };
   struct Slot {
     State state = State::absent;

@@ -8,7 +8,7 @@
 namespace sealant::agent {
 namespace {
 
-/// No event says that a lock is gone, so draining segments are polled.
+/// No event says that a lock is gone, so lingering segments are polled.
 constexpr Nanoseconds kSweepInterval = 5 * kMillisecond;
 
 }  // namespace
@@ -78,7 +78,7 @@ void Pool::serve(const PoolLedger::IsReady& is_ready, const std::function<void(L
   if (now >= next_sweep_) {
     next_sweep_ = now + kSweepInterval;
     for (SegmentIndex index = 0; index < ledger_.slots().size(); ++index) {
-      if (ledger_.slots()[index].state == PoolLedger::State::draining) try_take_back(index);
+      if (ledger_.slots()[index].state == PoolLedger::State::lingering) try_take_back(index);
     }
   }
   const std::uint32_t before = ledger_.existing();

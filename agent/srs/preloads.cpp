@@ -68,11 +68,11 @@ void Preloads::advance() {
   std::erase_if(loading_, [this](Loading& each) {
     const SrsEntry& entry = *each.claim.entry();
     if (!entry.ready() || !entry.settled()) return false;
-    workers_.prepare(entry, entry.source.priority);
+    workers_.make_resident(entry, entry.source.priority);
     if (each.ready) when_on_devices_.push_back(std::move(each.ready));
     return true;
   });
-  if (when_on_devices_.empty() || workers_.preparing()) return;
+  if (when_on_devices_.empty() || workers_.uploading()) return;
   for (const Completion& ready : std::exchange(when_on_devices_, {})) ready(std::nullopt);
 }
 

@@ -53,7 +53,7 @@ GpuBackend::GpuBackend(const Card& card, const prover::BackendOptions& options,
   if (urgent_) {
     grow_urgent_arena(std::min(budget_, kLeastUrgentBytes));
   } else {
-    check_field_code(state_.lane.compute, state_.tuning.fp64);
+    check_field_code(state_.stepper.compute, state_.tuning.fp64);
   }
 }
 
@@ -144,7 +144,7 @@ void GpuBackend::allocate(const prover::SrsSizes& sizes, u64 budget) {
   resident_ = plan.resident_bytes();
 }
 
-void GpuBackend::prepare(const prover::Srs& srs) {
+void GpuBackend::make_resident(const prover::Srs& srs) {
   plan_for(srs);
   ProofSums(state_, srs).load_bases();
 }

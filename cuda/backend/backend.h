@@ -19,12 +19,12 @@ class GpuBackend final : public prover::Backend {
 
   [[nodiscard]] u64 minimum_budget(const prover::SrsSizes& sizes) const override;
   [[nodiscard]] prover::DeviceMemory memory() const override;
-  void prepare(const prover::Srs& srs) override;
+  void make_resident(const prover::Srs& srs) override;
   void forget() override;
   void prove(const prover::Srs& srs, prover::Feed& feed) override;
 
   /// For benchmarks.
-  Lane& lane() { return state_.lane; }
+  Stepper& stepper() { return state_.stepper; }
 
  private:
   void plan_for(const prover::Srs& srs);

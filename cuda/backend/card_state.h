@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "cuda/backend/memory_plan.h"
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "cuda/msm/msm.h"
 #include "cuda/witness/upload.h"
 #include "prover/partition.h"
@@ -14,9 +14,9 @@
 namespace sealant::cuda {
 
 struct CardState {
-  CardState(const Card& of, bool urgent) : card(of), tuning(tune(of)), lane(urgent) {
-    side_lane.compute = lane.compute;
-    side_lane.yields = false;
+  CardState(const Card& of, bool urgent) : card(of), tuning(tune(of)), stepper(urgent) {
+    side_stepper.compute = stepper.compute;
+    side_stepper.yields = false;
   }
 
   void forget_srs() {
@@ -27,8 +27,8 @@ struct CardState {
 
   Card card;
   CardTuning tuning;
-  Lane lane;
-  Lane side_lane;  ///< Queues work between the steps of `lane`, in its stream.
+  Stepper stepper;
+  Stepper side_stepper;  ///< Queues work between the steps of `stepper`, in its stream.
   WitnessUpload upload;
   PerQuery<Msm> msms;
   /// For each of two stretches of the pass over the ones.

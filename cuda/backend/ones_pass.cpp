@@ -118,7 +118,7 @@ void OnesPass::advance() {
 
 bool OnesPass::poll() {
   if (turns_.empty()) return true;
-  const Turn turn = turns_.front();  // The lane's hooks may advance the pass meanwhile.
+  const Turn turn = turns_.front();  // The stepper's hooks may advance the pass meanwhile.
   return turn.upload ? uploader_.poll(*turn.upload)
                      : sections_.poll(stretches_[turn.stretch].query);
 }
@@ -142,7 +142,7 @@ void OnesPass::sum(const Turn& turn) {
     --member.owed_count;
     planes.push_back(plane);
   }
-  Lane& lane = card_.plan.pass_beside ? card_.side_lane : card_.lane;
+  Stepper& stepper = card_.plan.pass_beside ? card_.side_stepper : card_.stepper;
   const RankedBits& variables = layout_.densities[density_of(query)];
   auto msm = card_.pass_msms[turn.slot].begin();
   for (std::span<const u32> rest = planes; !rest.empty(); ++msm) {
@@ -155,7 +155,7 @@ void OnesPass::sum(const Turn& turn) {
                       .first_member = range.first,
                       .planes = layout_.planes + (std::size_t{first} * variables.word_count),
                       .plane_count = some.back() + 1 - first};
-    msm->start(lane, card_.tuning, terms, bases, layout_.pass_scratch);
+    msm->start(stepper, card_.tuning, terms, bases, layout_.pass_scratch);
     for (const u32 plane : some)
       pending_[turn.slot].push_back({&*msm, query, plane - first, plane});
   }

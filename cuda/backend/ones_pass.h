@@ -28,7 +28,7 @@ class OnesPass {
 
   /// Queues the sums over the stretches that have arrived, and asks for more. Never waits long.
   void advance();
-  /// Waits a moment for the next stretch, as Lane::poll does.
+  /// Waits a moment for the next stretch, as Stepper::poll does.
   bool poll();
 
   [[nodiscard]] bool done(u32 plane) const { return members_.at(plane).owed_count == 0; }

@@ -5,8 +5,8 @@
 namespace sealant::cuda {
 namespace {
 
-/// How long a lane that was asked to stop goes on reading, to save the partitions that it has all
-/// but proved. A pass from the page cache fits.
+/// How long a back end that was asked to stop goes on reading, to save the partitions that it has
+/// all but proved. A pass from the page cache fits.
 constexpr auto kPatienceAfterStop = std::chrono::seconds(2);
 
 }  // namespace
@@ -14,13 +14,13 @@ constexpr auto kPatienceAfterStop = std::chrono::seconds(2);
 PartitionStream::PartitionStream(CardState& card, std::span<std::byte> staging, prover::Feed& feed,
                                  std::function<void()> between_steps)
     : card_(card), staging_(staging), feed_(feed), between_steps_(std::move(between_steps)) {
-  card.lane.on_step = [this] { on_step(false); };
-  card.lane.on_wait = [this](bool for_disk) { on_step(for_disk); };
+  card.stepper.on_step = [this] { on_step(false); };
+  card.stepper.on_wait = [this](bool for_disk) { on_step(for_disk); };
 }
 
 PartitionStream::~PartitionStream() {
-  card_.lane.on_step = nullptr;
-  card_.lane.on_wait = nullptr;
+  card_.stepper.on_step = nullptr;
+  card_.stepper.on_wait = nullptr;
 }
 
 const prover::Partition* PartitionStream::peek(bool early) {
@@ -31,11 +31,11 @@ const prover::Partition* PartitionStream::peek(bool early) {
 
 void PartitionStream::fetch(const prover::Partition* partition) {
   if (partition == nullptr || std::exchange(fetched_, partition) == partition) return;
-  card_.upload.fetch(card_.lane, partition->witness, staging_);
+  card_.upload.fetch(card_.stepper, partition->witness, staging_);
 }
 
 void PartitionStream::open(const prover::Partition& partition) {
-  card_.upload.open(card_.lane, partition.witness, fetched_ == &partition);
+  card_.upload.open(card_.stepper, partition.witness, fetched_ == &partition);
 }
 
 void PartitionStream::enter(prover::Phase phase, std::vector<const prover::Partition*> partitions) {

@@ -15,10 +15,10 @@ namespace sealant::cuda {
 
 class PartitionStream {
  public:
-  /// Thrown by a step of the lane once the feed has asked to stop.
+  /// Thrown by a step of the stepper once the feed has asked to stop.
   struct Stopped {};
 
-  /// It calls `between_steps` wherever the lane could stop.
+  /// It calls `between_steps` wherever the back end could stop.
   PartitionStream(CardState& card, std::span<std::byte> staging, prover::Feed& feed,
                   std::function<void()> between_steps);
   PartitionStream(const PartitionStream&) = delete;

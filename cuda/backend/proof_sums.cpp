@@ -25,7 +25,7 @@ Error fault_of(const Partition& partition) {
 
 ProofSums::ProofSums(CardState& card, const prover::Srs& srs)
     : card_(card),
-      lane_(card.lane),
+      stepper_(card.stepper),
       plan_(card.plan),
       srs_(srs),
       layout_(card.plan, card.arena.data()),
@@ -35,7 +35,7 @@ ProofSums::ProofSums(CardState& card, const prover::Srs& srs)
 
 ProofSums::~ProofSums() {
   try {
-    lane_.finish();
+    stepper_.finish();
   } catch (const Error&) {
     // Only after a fault that is already on its way to the caller.
   }
@@ -60,7 +60,7 @@ void ProofSums::prove(prover::Feed& feed) {
   } catch (const PartitionStream::Stopped&) {
     finish_after_stop();
   }
-  lane_.finish();
+  stepper_.finish();
 }
 
 /// Where the pass over the ones runs beside the quotients, it wants a partition's bits early.
@@ -85,7 +85,7 @@ void ProofSums::sum_variables(const Partition& partition) {
   if (card_.srs_id != srs_.id) {
     stream_->enter(Phase::bases, {&partition});
     load_tables();
-    lane_.step();
+    stepper_.step();
   }
   variables_.load_densities(partition);
   stream_->enter(Phase::upload, {&partition});
@@ -93,7 +93,7 @@ void ProofSums::sum_variables(const Partition& partition) {
   const u32 plane = ones_.free_plane().value_or(0);
   variables_.classify(plane);
   collect_variable_sums();
-  lane_.step();
+  stepper_.step();
 
   stream_->enter(Phase::witness_msm, {&partition});
   const bool ones_are_left = variables_.start(partition);
@@ -119,7 +119,7 @@ void ProofSums::sum_quotient(Held& held) {
   stream_->open(partition);
   Msm& msm = card_.msms[Query::h];
   if (!plan_.resident[Query::h]) {
-    msm.fetch_ahead(lane_, card_.tuning, {.count = quotient_terms()}, sections_.whole(Query::h),
+    msm.fetch_ahead(stepper_, card_.tuning, {.count = quotient_terms()}, sections_.whole(Query::h),
                     layout_.quotient_scratch,
                     reinterpret_cast<std::byte*>(layout_.second_vector + plan_.sizes.domain()));
   }
@@ -133,7 +133,7 @@ void ProofSums::sum_quotient(Held& held) {
     stream_->fetch(next != held_.end() ? next->partition : stream_->peek());
   };
   fetch_next();
-  msm.start(lane_, card_.tuning, quotient, sections_.whole(Query::h), layout_.quotient_scratch);
+  msm.start(stepper_, card_.tuning, quotient, sections_.whole(Query::h), layout_.quotient_scratch);
   fetch_next();
   add(held.sums.h_and_l, msm.result<prover::G1>());
   held.faulted = held.faulted || card_.upload.faulted();
@@ -150,12 +150,12 @@ Terms ProofSums::quotient_by_coefficients() {
   const u32 domain = plan_.sizes.domain();
   Fr* const first = layout_.first_vector;
   Fr* const second = layout_.second_vector;
-  card_.upload.expand(lane_, Vector::a, scales.a, first, domain);
-  extend(lane_, layout_.twiddles, first);
-  card_.upload.expand(lane_, Vector::b, scales.b, second, domain);
-  multiply_extended(lane_, layout_.twiddles, second, first);
-  card_.upload.expand(lane_, Vector::c, scales.c, first, domain);
-  finish_quotient(lane_, layout_.twiddles, first, second);
+  card_.upload.expand(stepper_, Vector::a, scales.a, first, domain);
+  extend(stepper_, layout_.twiddles, first);
+  card_.upload.expand(stepper_, Vector::b, scales.b, second, domain);
+  multiply_extended(stepper_, layout_.twiddles, second, first);
+  card_.upload.expand(stepper_, Vector::c, scales.c, first, domain);
+  finish_quotient(stepper_, layout_.twiddles, first, second);
   return {.count = quotient_terms(), .scalars = first, .log_reversed = plan_.log_domain()};
 }
 
@@ -166,15 +166,15 @@ Terms ProofSums::quotient_by_rows() {
   Fr* const first = layout_.first_vector;
   Fr* const second = layout_.second_vector;
   const u32* const bit_rows = srs_.bit_rows.empty() ? nullptr : layout_.bit_rows;
-  card_.upload.expand(lane_, Vector::b, scale, first, domain);
-  differentiate(lane_, layout_.twiddles, first);
-  card_.upload.expand(lane_, Vector::a, scale, second, domain, {.less_one = bit_rows});
-  differentiate(lane_, layout_.twiddles, second);
-  card_.upload.expand(lane_, Vector::a, Fr::one(), first, domain,
+  card_.upload.expand(stepper_, Vector::b, scale, first, domain);
+  differentiate(stepper_, layout_.twiddles, first);
+  card_.upload.expand(stepper_, Vector::a, scale, second, domain, {.less_one = bit_rows});
+  differentiate(stepper_, layout_.twiddles, second);
+  card_.upload.expand(stepper_, Vector::a, Fr::one(), first, domain,
                       {.less_one = bit_rows, .factors = first});
-  card_.upload.expand(lane_, Vector::b, Fr::one(), first, domain,
+  card_.upload.expand(stepper_, Vector::b, Fr::one(), first, domain,
                       {.factors = second, .addends = first});
-  lane_.step();
+  stepper_.step();
   return {.count = quotient_terms(), .scalars = first};
 }
 
@@ -194,11 +194,11 @@ void ProofSums::await_ones() {
   };
   stream_->set_stoppable(false);
   if (!plan_.planes_on_card) {
-    lane_.compute.copy(layout_.planes, card_.planes.data(), plan_.planes * plan_.plane_bytes());
+    stepper_.compute.copy(layout_.planes, card_.planes.data(), plan_.planes * plan_.plane_bytes());
   }
   do {
     ones_.advance();
-    if (ones_.poll()) lane_.step();
+    if (ones_.poll()) stepper_.step();
   } while (!plan_.pass_beside && !all_done());
   stream_->set_stoppable(true);
 }
@@ -224,7 +224,7 @@ void ProofSums::report_finished() {
 /// Completes the partitions that lack only the sums over their ones.
 void ProofSums::finish_after_stop() {
   sections_.cancel_streaming();
-  lane_.finish();
+  stepper_.finish();
   for (; !held_.empty() && !held_.back().has_quotient; held_.pop_back()) {
     if (Held& held = held_.back(); held.plane) ones_.leave(*held.plane, held.sums);
   }
@@ -238,9 +238,10 @@ void ProofSums::finish_after_stop() {
 void ProofSums::load_tables() {
   card_.forget_srs();
   std::ranges::fill(card_.bad_pieces.bytes(), std::byte{0});
-  lane_.compute.copy(layout_.bit_rows, srs_.bit_rows.data(), std::span(srs_.bit_rows).size_bytes());
-  compute_twiddles(lane_.compute, layout_.twiddles);
-  lane_.compute.finish();
+  stepper_.compute.copy(layout_.bit_rows, srs_.bit_rows.data(),
+                        std::span(srs_.bit_rows).size_bytes());
+  compute_twiddles(stepper_.compute, layout_.twiddles);
+  stepper_.compute.finish();
   card_.srs_id = srs_.id;
 }
 
@@ -249,7 +250,7 @@ void ProofSums::load_bases() {
   for (const Query query : prover::kQueriesByUse) {
     if (plan_.resident[query] && srs_.bases->keeps(query)) sections_.whole(query);
   }
-  lane_.compute.finish();
+  stepper_.compute.finish();
 }
 
 }  // namespace sealant::cuda

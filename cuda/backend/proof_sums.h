@@ -47,7 +47,7 @@ class ProofSums {
   void finish_after_stop();
 
   CardState& card_;
-  Lane& lane_;
+  Stepper& stepper_;
   const MemoryPlan& plan_;
   const prover::Srs& srs_;
   Layout layout_;

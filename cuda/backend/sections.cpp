@@ -9,7 +9,7 @@ namespace sealant::cuda {
 Sections::Sections(CardState& card, const Layout& layout, prover::BaseStore& store)
     : card_(card),
       layout_(layout),
-      route_{card.card, card.lane, store, card.tuning.fp64, card.bad_pieces.data<u32>()} {}
+      route_{card.card, card.stepper, store, card.tuning.fp64, card.bad_pieces.data<u32>()} {}
 
 void Sections::fetch(std::span<const Query> queries) {
   const auto is_new = [this](Query query) {
@@ -46,7 +46,7 @@ bool Sections::has(Query query) {
 }
 
 bool Sections::poll(Query query) {
-  const std::optional<Upload> upload = fetched_[query];  // The lane's hooks may complete it.
+  const std::optional<Upload> upload = fetched_[query];  // The stepper's hooks may complete it.
   return !upload || fetcher_.poll(*upload);
 }
 

@@ -23,7 +23,7 @@ class Sections {
 
   /// Whether it is on the card now.
   bool has(Query query);
-  /// For a section that is fetched: waits a moment, as Lane::poll does.
+  /// For a section that is fetched: waits a moment, as Stepper::poll does.
   bool poll(Query query);
   /// For a sum over all of a section. Waits for one that is to be resident.
   Bases whole(Query query);

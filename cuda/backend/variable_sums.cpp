@@ -28,9 +28,9 @@ void VariableSums::load_densities(const Partition& partition) {
     for (const Query query : variable_queries(false)) {
       const prover::VariableSet words = prover::variables_of(query, srs_, *partition.densities);
       const RankedBits& set = layout_.densities[density_of(query)];
-      lane_.compute.copy(set.words, words.data(), card_.plan.plane_bytes());
-      intersect(lane_.compute, set.words, set.words, set, layout_.work);
-      lane_.compute.finish();
+      stepper_.compute.copy(set.words, words.data(), card_.plan.plane_bytes());
+      intersect(stepper_.compute, set.words, set.words, set, layout_.work);
+      stepper_.compute.finish();
     }
   }
   card_.densities = partition.densities;
@@ -38,20 +38,20 @@ void VariableSums::load_densities(const Partition& partition) {
 
 void VariableSums::classify(u32 plane) {
   const MemoryPlan& plan = card_.plan;
-  card_.upload.expand(lane_, Vector::inputs, kToInteger, layout_.variables, plan.first_aux());
-  card_.upload.expand(lane_, Vector::aux, kToInteger, layout_.variables + plan.first_aux(),
+  card_.upload.expand(stepper_, Vector::inputs, kToInteger, layout_.variables, plan.first_aux());
+  card_.upload.expand(stepper_, Vector::aux, kToInteger, layout_.variables + plan.first_aux(),
                       plan.variables() - plan.first_aux());
   const std::size_t offset = plane * plan.plane_bytes();
   u32* const ones = plan.planes_on_card ? layout_.planes + (offset / sizeof(u32)) : layout_.ones;
-  cuda::classify(lane_.compute, layout_.variables, plan.variables(), ones, layout_.others);
+  cuda::classify(stepper_.compute, layout_.variables, plan.variables(), ones, layout_.others);
   if (!plan.planes_on_card)
-    lane_.compute.copy(card_.planes.data() + offset, ones, plan.plane_bytes());
+    stepper_.compute.copy(card_.planes.data() + offset, ones, plan.plane_bytes());
 }
 
 void VariableSums::count(const u32* left, const u32* right, const RankedBits& set,
                          std::size_t place) {
-  intersect(lane_.compute, left, right, set, layout_.variables_scratch);
-  lane_.compute.copy(card_.counts.data<u32>() + place, set.ranks + set.word_count, sizeof(u32));
+  intersect(stepper_.compute, left, right, set, layout_.variables_scratch);
+  stepper_.compute.copy(card_.counts.data<u32>() + place, set.ranks + set.word_count, sizeof(u32));
 }
 
 bool VariableSums::start(const Partition& partition) {
@@ -63,7 +63,7 @@ bool VariableSums::start(const Partition& partition) {
     count(layout_.others, layout_.densities[density].words, layout_.others_in[density], density);
   }
   if (!all_arrived) count(layout_.others, layout_.others, layout_.selected_in[0], kAllOthers);
-  lane_.compute.finish();
+  stepper_.compute.finish();
 
   const u32* const counts = card_.counts.data<u32>();
   const MemoryPlan& plan = card_.plan;
@@ -93,19 +93,19 @@ bool VariableSums::start(const Partition& partition) {
     }
     terms.count = leaves_ones ? counts[density] : bases.count();
     if (leaves_ones) terms.density = std::exchange(terms.variables, layout_.others_in[density]);
-    card_.msms[query].start(lane_, card_.tuning, terms, bases, layout_.variables_scratch);
+    card_.msms[query].start(stepper_, card_.tuning, terms, bases, layout_.variables_scratch);
   }
   return leaves_ones;
 }
 
 void VariableSums::load_selection() {
-  lane_.compute.copy(layout_.selected, selection_->variables().data(), card_.plan.plane_bytes());
+  stepper_.compute.copy(layout_.selected, selection_->variables().data(), card_.plan.plane_bytes());
   count(layout_.others, layout_.selected, layout_.selected_in[0], kSelectedOthers);
   for (std::size_t density = 0; density < kDensities; ++density) {
-    intersect(lane_.compute, layout_.selected, layout_.densities[density].words,
+    intersect(stepper_.compute, layout_.selected, layout_.densities[density].words,
               layout_.selected_in[density], layout_.variables_scratch);
   }
-  lane_.compute.finish();
+  stepper_.compute.finish();
 }
 
 /// Leaves in `selection_` one that has all the other values' variables.
@@ -119,11 +119,11 @@ void VariableSums::select_others(const Partition& partition) {
   }
   selection_.reset();
   prover::VariableSet others(card_.plan.variables() / 64);
-  lane_.compute.copy(others.data(), layout_.others, card_.plan.plane_bytes());
-  lane_.compute.finish();
+  stepper_.compute.copy(others.data(), layout_.others, card_.plan.plane_bytes());
+  stepper_.compute.finish();
   auto made = store.select(prover::Selection::making(srs_, partition.densities, std::move(others)));
   const bool from_disk = !store.keeps(Query::b_g2);
-  for (const auto since = std::chrono::steady_clock::now(); !lane_.poll(made, from_disk);) {
+  for (const auto since = std::chrono::steady_clock::now(); !stepper_.poll(made, from_disk);) {
     store.require_progress(since);
   }
   selection_ = made.get();

@@ -13,7 +13,7 @@ namespace sealant::cuda {
 class VariableSums {
  public:
   VariableSums(CardState& card, const Layout& layout, const prover::Srs& srs, Sections& sections)
-      : card_(card), lane_(card.lane), layout_(layout), srs_(srs), sections_(sections) {}
+      : card_(card), stepper_(card.stepper), layout_(layout), srs_(srs), sections_(sections) {}
 
   /// Whether the card has the partition's densities. Others would spoil the sums under way.
   [[nodiscard]] bool has_densities_of(const prover::Partition& partition) const;
@@ -32,7 +32,7 @@ class VariableSums {
   void select_others(const prover::Partition& partition);
 
   CardState& card_;
-  Lane& lane_;
+  Stepper& stepper_;
   const Layout& layout_;
   const prover::Srs& srs_;
   Sections& sections_;

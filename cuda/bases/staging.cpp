@@ -6,8 +6,8 @@
 
 namespace sealant::cuda {
 
-void Staging::request(Lane& lane, bool fp64, const Terms& terms, const Bases& bases, Chunk chunk,
-                      std::byte* target) {
+void Staging::request(Stepper& stepper, bool fp64, const Terms& terms, const Bases& bases,
+                      Chunk chunk, std::byte* target) {
   Request& request = requests_[requested_++ % 2];
   request.uploader = bases.uploader;
   const bool gathered = terms.density.words != nullptr;
@@ -17,24 +17,24 @@ void Staging::request(Lane& lane, bool fp64, const Terms& terms, const Bases& ba
     request.upload = bases.uploader->start({bases.range.query, chunk.first, count}, target);
     return;
   }
-  lane.compute.record(target_free_);
-  lane.bases.wait_for(target_free_);
+  stepper.compute.record(target_free_);
+  stepper.bases.wait_for(target_free_);
   if (gathered) {
-    gather_bases(lane.bases, terms, bases, chunk, target);
+    gather_bases(stepper.bases, terms, bases, chunk, target);
   } else {
     const std::size_t point = prover::point_bytes(bases.group);
-    lane.bases.copy(target, bases.host.data() + (chunk.first * point), count * point);
+    stepper.bases.copy(target, bases.host.data() + (chunk.first * point), count * point);
   }
-  to_card_form(lane.bases, fp64, bases.group, target, count);
-  lane.bases.record(request.staged);
+  to_card_form(stepper.bases, fp64, bases.group, target, count);
+  stepper.bases.record(request.staged);
 }
 
-void Staging::await(Lane& lane) {
+void Staging::await(Stepper& stepper) {
   Request& request = requests_[awaited_++ % 2];
   if (request.uploader != nullptr) {
     request.uploader->complete(std::exchange(request.upload, {}));
   } else {
-    lane.compute.wait_for(request.staged);
+    stepper.compute.wait_for(request.staged);
   }
 }
 

@@ -13,10 +13,10 @@ class Staging {
   void reset() { requested_ = awaited_ = 0; }
   /// Brings a chunk's bases to `target`, once the work queued so far has left it. At most two
   /// requests are open.
-  void request(Lane& lane, bool fp64, const Terms& terms, const Bases& bases, Chunk chunk,
+  void request(Stepper& stepper, bool fp64, const Terms& terms, const Bases& bases, Chunk chunk,
                std::byte* target);
   /// Holds later work back until the oldest open request is complete.
-  void await(Lane& lane);
+  void await(Stepper& stepper);
 
  private:
   struct Request {

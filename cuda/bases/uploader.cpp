@@ -14,7 +14,7 @@ using prover::BaseRange;
 Upload Uploader::start(const BaseRange& range, std::byte* target) {
   if (!stream_) stream_.emplace();
   Event target_free;
-  route_.lane.compute.record(target_free);
+  route_.stepper.compute.record(target_free);
   latest_ = std::async(std::launch::async, [=, this, earlier = latest_]() mutable {
     if (earlier.valid()) std::exchange(earlier, {}).wait();
     select(route_.card);
@@ -62,7 +62,7 @@ void Uploader::complete(const Upload& upload) {
   }
   const BaseRange& range = upload.range;
   const prover::Group group = prover::group_of(range.query);
-  Stream& compute = route_.lane.compute;
+  Stream& compute = route_.stepper.compute;
   for (const BaseRange& part : upload.copied.get()) {
     const std::size_t offset = std::size_t{part.first - range.first} * point_bytes(range.query);
     decode_points(compute, group, upload.target + offset, part.count,

@@ -1,8 +1,8 @@
 // Brings an SRS's points from its store to the card, on threads of its own, so that a wait for the
 // disk holds up no arithmetic.
 //
-// Those threads only copy. Points are decoded in the lane's own stream: a kernel in any other would
-// wait behind each of the sums' long launches.
+// Those threads only copy. Points are decoded in the stepper's own stream: a kernel in any other
+// would wait behind each of the sums' long launches.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "prover/bases/store.h"
 
 namespace sealant::cuda {
@@ -19,7 +19,7 @@ namespace sealant::cuda {
 /// What a back end's uploaders share.
 struct UploadRoute {
   const Card& card;
-  Lane& lane;
+  Stepper& stepper;
   prover::BaseStore& store;
   bool fp64;
   /// Pinned, with a word for each piece. It is not zero once a point of that piece did not decode.
@@ -37,7 +37,7 @@ struct Upload {
   }
 };
 
-/// For the lane's thread.
+/// For the back end's thread.
 class Uploader {
  public:
   explicit Uploader(const UploadRoute& route) : route_(route), cursor_(route.store) {}
@@ -49,8 +49,8 @@ class Uploader {
   void expect(std::span<const prover::BaseRange> ranges) { cursor_.expect(ranges); }
   /// Copies after the earlier uploads, once the work queued so far has left `target`.
   Upload start(const prover::BaseRange& range, std::byte* target);
-  /// Waits a moment, as Lane::poll does.
-  bool poll(const Upload& upload) { return route_.lane.poll(upload.copied, waits_for_disk_); }
+  /// Waits a moment, as Stepper::poll does.
+  bool poll(const Upload& upload) { return route_.stepper.poll(upload.copied, waits_for_disk_); }
   /// Waits for the copy, and queues what puts the points in the card's form. Throws as the store
   /// does.
   void complete(const Upload& upload);

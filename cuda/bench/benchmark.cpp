@@ -14,16 +14,17 @@ namespace sealant::cuda {
 namespace {
 
 template <class F>
-double products_per_second(Lane& lane, const Card& card, void (*repeat)(Stream&, F*, u32, u32)) {
+double products_per_second(Stepper& stepper, const Card& card,
+                           void (*repeat)(Stream&, F*, u32, u32)) {
   const u32 threads = card.multiprocessors * 6144;
   constexpr u32 kProducts = 600;
   const Buffer values(Buffer::Kind::device, threads * sizeof(F));
-  const auto work = [&] { repeat(lane.compute, values.data<F>(), threads, kProducts); };
-  return double{kProducts} * threads / time_runs(lane, "", work).seconds;
+  const auto work = [&] { repeat(stepper.compute, values.data<F>(), threads, kProducts); };
+  return double{kProducts} * threads / time_runs(stepper, "", work).seconds;
 }
 
 /// An inverse transform, natural to bit-reversed order. One coefficient is checked by definition.
-KernelTiming time_ntt(Lane& lane, const Pinned& input, u32 log_size, bool fp64) {
+KernelTiming time_ntt(Stepper& stepper, const Pinned& input, u32 log_size, bool fp64) {
   const std::span<const Scalar> values = input.memory.as<const Scalar>();
   const auto lay_out = [&](Carver& carver) {
     auto* const data = carver.take<Fr>(values.size());
@@ -35,18 +36,18 @@ KernelTiming time_ntt(Lane& lane, const Pinned& input, u32 log_size, bool fp64) 
   Carver carver(memory.data());
   const auto [data, twiddles] = lay_out(carver);
 
-  compute_twiddles(lane.compute, twiddles);
-  lane.compute.copy(data, values.data(), values.size_bytes());
-  interpolate(lane, twiddles, data);
+  compute_twiddles(stepper.compute, twiddles);
+  stepper.compute.copy(data, values.data(), values.size_bytes());
+  interpolate(stepper, twiddles, data);
   Scalar last{};
-  lane.compute.copy(&last, data + values.size() - 1, sizeof last);
-  lane.finish();
+  stepper.compute.copy(&last, data + values.size() - 1, sizeof last);
+  stepper.finish();
   const prover::Powers roots(prover::root_of_unity(log_size), log_size);
   const Scalar expected = sum_over(
       values.size(), [&](std::size_t i) { return values[i] * roots[static_cast<u32>(i)]; });
   require_right(prover::operator==(last, expected), "an NTT");
 
-  KernelTiming timing = time_runs(lane, "ntt", [&] { interpolate(lane, twiddles, data); });
+  KernelTiming timing = time_runs(stepper, "ntt", [&] { interpolate(stepper, twiddles, data); });
   timing.plan = fp64 ? "with FP64" : "no FP64";
   return timing;
 }
@@ -87,19 +88,20 @@ KernelReport measure_kernels(unsigned log_size, u64 budget_bytes) {
   const Card card = usable_cards().front();
   const u64 most = platform->open({card.device.id, budget_bytes})->memory().budget_bytes;
   const u64 budget = std::min(most, bulk_share(0, free_device_bytes(), 0));
-  Lane lane;
+  Stepper stepper;
   const bool fp64 = tune(card).fp64;
-  const double without_fp64 = products_per_second(lane, card, repeat_products<Fp>);
+  const double without_fp64 = products_per_second(stepper, card, repeat_products<Fp>);
   KernelReport report{
       card.device, driver_version(),
-      fp64 ? products_per_second(lane, card, repeat_products<FpZ>) : without_fp64,
-      products_per_second(lane, card, fp64 ? repeat_butterflies<true> : repeat_butterflies<false>)};
+      fp64 ? products_per_second(stepper, card, repeat_products<FpZ>) : without_fp64,
+      products_per_second(stepper, card,
+                          fp64 ? repeat_butterflies<true> : repeat_butterflies<false>)};
 
   const std::size_t count = std::size_t{1} << log_size;
   const Pinned input(*platform, count * sizeof(Scalar));
   const std::span<Scalar> values = input.memory.as<Scalar>();
   randomise(values, 1);
-  report.kernels.push_back(time_ntt(lane, input, log_size, fp64));
+  report.kernels.push_back(time_ntt(stepper, input, log_size, fp64));
   // Three products for each four elements and two steps.
   report.kernels.back().limit_seconds =
       0.375 * static_cast<double>(count) * log_size / report.fr_products_per_second;
@@ -109,14 +111,14 @@ KernelReport measure_kernels(unsigned log_size, u64 budget_bytes) {
 }
 
 void stop_yielding(prover::Backend& backend) {
-  if (auto* const gpu = dynamic_cast<GpuBackend*>(&backend)) gpu->lane().yields = false;
+  if (auto* const gpu = dynamic_cast<GpuBackend*>(&backend)) gpu->stepper().yields = false;
 }
 
 Profile profile_kernels(prover::Backend& backend, const std::function<void()>& work) {
   auto* const gpu = dynamic_cast<GpuBackend*>(&backend);
-  if (gpu != nullptr) gpu->lane().compute.start_profile();
+  if (gpu != nullptr) gpu->stepper().compute.start_profile();
   work();
-  return gpu != nullptr ? gpu->lane().compute.end_profile() : Profile{};
+  return gpu != nullptr ? gpu->stepper().compute.end_profile() : Profile{};
 }
 
 }  // namespace sealant::cuda

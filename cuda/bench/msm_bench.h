@@ -36,15 +36,15 @@ class MsmBench {
     const auto count = static_cast<u32>(integers.size());
     Bases bases{.group = kGroup, .host = points_.memory.bytes().first(count * sizeof(Affine))};
     if (resident_.size() != 0) {
-      lane_.compute.copy(resident_.data(), bases.host.data(), bases.host.size());
-      to_card_form(lane_.compute, tuning.fp64, kGroup, resident_.data(), count);
+      stepper_.compute.copy(resident_.data(), bases.host.data(), bases.host.size());
+      to_card_form(stepper_.compute, tuning.fp64, kGroup, resident_.data(), count);
       bases.device = resident_.data();
     }
-    lane_.compute.copy(scalars_.data(), integers.data(), integers.size_bytes());
+    stepper_.compute.copy(scalars_.data(), integers.data(), integers.size_bytes());
     const Terms terms{.count = count, .scalars = scalars_.data<Fr>()};
     prover::Point<Affine> result{};
-    KernelTiming timing = time_runs(lane_, name, [&] {
-      msm_.start(lane_, tuning, terms, bases, scratch_.bytes());
+    KernelTiming timing = time_runs(stepper_, name, [&] {
+      msm_.start(stepper_, tuning, terms, bases, scratch_.bytes());
       result = msm_.result<prover::Point<Affine>>();
     });
     check(integers, result);
@@ -81,7 +81,7 @@ class MsmBench {
                   "an MSM");
   }
 
-  Lane lane_;
+  Stepper stepper_;
   Msm msm_;
   prover::HostMemory logarithms_;
   Pinned points_;

@@ -50,22 +50,22 @@ void require_right(bool right, const std::string& what) {
                           what));
 }
 
-KernelTiming time_runs(Lane& lane, std::string name, const std::function<void()>& work) {
+KernelTiming time_runs(Stepper& stepper, std::string name, const std::function<void()>& work) {
   KernelTiming timing{.name = std::move(name)};
   std::array<double, 3> seconds{};
   work();
   for (double& run : seconds) {
-    lane.finish();
+    stepper.finish();
     const auto start = std::chrono::steady_clock::now();
     work();
-    lane.finish();
+    stepper.finish();
     run = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   std::ranges::sort(seconds);
   timing.seconds = seconds[1];
-  lane.compute.start_profile();
+  stepper.compute.start_profile();
   work();
-  timing.profile = lane.compute.end_profile();
+  timing.profile = stepper.compute.end_profile();
   return timing;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cuda/benchmark.h"
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/host_memory.h"
@@ -32,6 +32,6 @@ Scalar sum_over(std::size_t count, const std::function<Scalar(std::size_t)>& ter
 void require_right(bool right, const std::string& what);
 
 /// By the host's clock, from the first launch until the result is there.
-KernelTiming time_runs(Lane& lane, std::string name, const std::function<void()>& work);
+KernelTiming time_runs(Stepper& stepper, std::string name, const std::function<void()>& work);
 
 }  // namespace sealant::cuda

@@ -65,14 +65,14 @@ SEALANT_INLINE double word_as_real(u32 word) { return __hiloint2double(0, static
 SEALANT_INLINE u32 add_and_get_old(u32* counter, u32 amount) { return atomicAdd(counter, amount); }
 
 SEALANT_INLINE u32 draw_numbers(u32* counter, u32 count) {
-  const u32 lane = threadIdx.x % kWarp;
+  const u32 position = threadIdx.x % kWarp;
   u32 through = count;
   SEALANT_UNROLL
   for (u32 distance = 1; distance < kWarp; distance *= 2) {
     const u32 lower = __shfl_up_sync(~0U, through, distance);
-    if (lane >= distance) through += lower;
+    if (position >= distance) through += lower;
   }
-  const u32 first = lane == kWarp - 1 ? atomicAdd(counter, through) : 0;
+  const u32 first = position == kWarp - 1 ? atomicAdd(counter, through) : 0;
   return __shfl_sync(~0U, first, kWarp - 1) + through - count;
 }
 

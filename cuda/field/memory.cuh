@@ -9,7 +9,7 @@ namespace sealant::cuda {
 template <class T>
 inline constexpr u32 kQuads = sizeof(T) / sizeof(Quad);
 
-/// Reads an element whose quads lie `kStride` apart. With a warp's width as the stride, its lanes
+/// Reads an element whose quads lie `kStride` apart. With a warp's width as the stride, its threads
 /// read adjacent memory.
 template <class F, u32 kStride = 1, bool kConstant = false>
 SEALANT_INLINE F load_spread(const Quad* source) {

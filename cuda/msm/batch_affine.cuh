@@ -93,7 +93,7 @@ struct AddAffine {
     }
   }
 
-  /// Inverts the products of one lane in every warp, for one inversion.
+  /// Inverts the products at one position of every warp, for one inversion.
   SEALANT_INLINE static void invert(F* products, Quad* scratch) {
     F all = load(products);
     SEALANT_ROLLED

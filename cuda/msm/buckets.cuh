@@ -8,7 +8,7 @@
 namespace sealant::cuda {
 
 /// Adds what batch-affine addition left of each task, or all of it, to the task's bucket or slot.
-/// One task per thread, in order of length, so the lanes of a warp finish together.
+/// One task per thread, in order of length, so the threads of a warp finish together.
 /// Bound by the multiplier: 10 field products per point, against 100 bytes read.
 template <class F>
 struct AddMixed : PointKernel<F> {
@@ -128,41 +128,43 @@ struct ExportSums : PointKernel<F> {
 };
 
 template <class F>
-void Buckets<F>::accumulate(Lane& lane, const MsmPlan& plan, const Workspace& work,
+void Buckets<F>::accumulate(Stepper& stepper, const MsmPlan& plan, const Workspace& work,
                             const std::byte* bases, bool first) {
-  const u32 step_entries =
-      !lane.yields ? 1U << 31 : plan.multiprocessors * tuning_of(plan.shape.group).step_additions;
+  const u32 step_entries = !stepper.yields
+                               ? 1U << 31
+                               : plan.multiprocessors * tuning_of(plan.shape.group).step_additions;
   const auto* const points = reinterpret_cast<const Affine<F>*>(bases);
   const bool batched = plan.batch_threads != 0;
   const u32 stored_entries = plan.entries() + (kWarp * kMaxTaskLength);
   for (u32 from = 0; batched && from < stored_entries; from += step_entries) {
-    launch_blocks(lane.compute, plan.batch_threads / AddAffine<F>::kThreads,
+    launch_blocks(stepper.compute, plan.batch_threads / AddAffine<F>::kThreads,
                   AddAffine<F>{work, points, plan.batch_threads, from, from + step_entries});
-    if (from + step_entries < plan.entries()) lane.step();
+    if (from + step_entries < plan.entries()) stepper.step();
   }
   const u32 step_tasks =
       divide_up(plan.tasks(), batched ? 1 : divide_up(plan.entries(), step_entries));
   for (u32 from = 0; from < plan.tasks(); from += step_tasks) {
-    if (from != 0) lane.step();
-    launch_threads(lane.compute, std::min(step_tasks, plan.tasks() - from),
+    if (from != 0) stepper.step();
+    launch_threads(stepper.compute, std::min(step_tasks, plan.tasks() - from),
                    AddMixed<F>{{}, work, points, plan.buckets(), from, batched, first});
   }
   for (u32 child = 1; child < plan.slots(); child *= kSlotFanIn) {
-    launch_threads(lane.compute, divide_up(plan.slots(), child * kSlotFanIn),
+    launch_threads(stepper.compute, divide_up(plan.slots(), child * kSlotFanIn),
                    FoldSlots<F>{{}, work, plan.slots(), child});
   }
-  launch_threads(lane.compute, plan.slots(), AddSlots<F>{{}, work});
+  launch_threads(stepper.compute, plan.slots(), AddSlots<F>{{}, work});
 }
 
 template <class F>
-void Buckets<F>::reduce(Lane& lane, const MsmPlan& plan, const Workspace& work, std::byte* sums) {
+void Buckets<F>::reduce(Stepper& stepper, const MsmPlan& plan, const Workspace& work,
+                        std::byte* sums) {
   auto* const buckets = reinterpret_cast<Xyzz<F>*>(work.buckets);
   for (u32 log_half = plan.log_row; log_half-- > 0;) {
-    launch_threads(lane.compute, (plan.rows() * (plan.log_row - log_half)) << log_half,
+    launch_threads(stepper.compute, (plan.rows() * (plan.log_row - log_half)) << log_half,
                    FoldRows<F>{{}, buckets, plan.log_row, log_half});
   }
   auto* const exported = reinterpret_cast<ExportSums<F>::Exported*>(sums);
-  launch_threads(lane.compute, plan.rows() * (plan.log_row + 1),
+  launch_threads(stepper.compute, plan.rows() * (plan.log_row + 1),
                  ExportSums<F>{{}, buckets, plan.log_row, exported});
 }
 

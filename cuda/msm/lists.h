@@ -1,7 +1,7 @@
 // From terms to lists of bases for threads to add. None of this depends on the group.
 #pragma once
 
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "cuda/msm/terms.h"
 #include "cuda/msm/workspace.h"
 
@@ -16,6 +16,6 @@ void write_digits(Stream& stream, const MsmPlan& plan, const Terms& terms, u32 b
 void group_entries(Stream& stream, const MsmPlan& plan, u32 term_count, const Workspace& work);
 
 /// Cuts the entries into tasks, and orders those by length.
-void make_tasks(Lane& lane, const MsmPlan& plan, Workspace& work);
+void make_tasks(Stepper& stepper, const MsmPlan& plan, Workspace& work);
 
 }  // namespace sealant::cuda

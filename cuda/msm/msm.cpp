@@ -46,7 +46,7 @@ Chunk Msm::chunk(u32 number) const {
   return {first, std::min(plan_.chunk_terms, plan_.shape.terms - first)};
 }
 
-void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
+void Msm::start(Stepper& stepper, const MsmPlan& plan, const Terms& terms, const Bases& bases,
                 std::byte* scratch) {
   plan_ = plan;
   if (terms.count == 0) return;
@@ -57,7 +57,8 @@ void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases
   Workspace work(plan, scratch);
   const auto request = [&](u32 number) {
     if (!streamed || number == chunks) return;
-    staging_.request(lane, plan.fp64, terms, bases, chunk(number), work.staged_bases[number % 2]);
+    staging_.request(stepper, plan.fp64, terms, bases, chunk(number),
+                     work.staged_bases[number % 2]);
   };
 
   if (!std::exchange(fetched_ahead_, false) || !streamed) {
@@ -66,33 +67,33 @@ void Msm::start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases
   }
   for (u32 number = 0; number < chunks; ++number) {
     request(number + 1);
-    write_digits(lane.compute, plan, terms, bases.count(), chunk(number), work);
-    group_entries(lane.compute, plan, chunk(number).count, work);
-    make_tasks(lane, plan, work);
-    if (streamed) staging_.await(lane);
-    accumulate(lane, plan, work, streamed ? work.staged_bases[number % 2] : bases.device,
+    write_digits(stepper.compute, plan, terms, bases.count(), chunk(number), work);
+    group_entries(stepper.compute, plan, chunk(number).count, work);
+    make_tasks(stepper, plan, work);
+    if (streamed) staging_.await(stepper);
+    accumulate(stepper, plan, work, streamed ? work.staged_bases[number % 2] : bases.device,
                number == 0);
-    if (number + 1 < chunks) lane.step();
+    if (number + 1 < chunks) stepper.step();
   }
-  reduce(lane, plan, work, sums_.data());
-  lane.compute.record(done_);
-  lane.step();
+  reduce(stepper, plan, work, sums_.data());
+  stepper.compute.record(done_);
+  stepper.step();
 }
 
-void Msm::start(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
+void Msm::start(Stepper& stepper, const CardTuning& tuning, const Terms& terms, const Bases& bases,
                 std::span<std::byte> scratch) {
   const MsmPlan plan = best_plan(tuning, terms, bases, scratch.size());
-  start(lane, plan, terms, bases, place_at_end(plan, scratch));
+  start(stepper, plan, terms, bases, place_at_end(plan, scratch));
 }
 
-void Msm::fetch_ahead(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
-                      std::span<std::byte> scratch, const std::byte* busy_end) {
+void Msm::fetch_ahead(Stepper& stepper, const CardTuning& tuning, const Terms& terms,
+                      const Bases& bases, std::span<std::byte> scratch, const std::byte* busy_end) {
   plan_ = best_plan(tuning, terms, bases, scratch.size());
   std::byte* const target = Workspace(plan_, place_at_end(plan_, scratch)).staged_bases[0];
   fetched_ahead_ = !plan_.shape.resident && terms.count != 0 && target >= busy_end;
   if (!fetched_ahead_) return;
   staging_.reset();
-  staging_.request(lane, plan_.fp64, terms, bases, chunk(0), target);
+  staging_.request(stepper, plan_.fp64, terms, bases, chunk(0), target);
 }
 
 template <class Point>

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cuda/bases/staging.h"
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "cuda/msm/lists.h"
 #include "cuda/msm/plan.h"
 #include "cuda/msm/terms.h"
@@ -16,16 +16,16 @@ class Msm {
  public:
   Msm();
 
-  /// Queues the work on `lane`, in steps. `scratch` holds the plan's Workspace.
-  void start(Lane& lane, const MsmPlan& plan, const Terms& terms, const Bases& bases,
+  /// Queues the work on `stepper`, in steps. `scratch` holds the plan's Workspace.
+  void start(Stepper& stepper, const MsmPlan& plan, const Terms& terms, const Bases& bases,
              std::byte* scratch);
   /// With the best plan for `scratch`. Throws out_of_memory if there is none.
-  void start(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
+  void start(Stepper& stepper, const CardTuning& tuning, const Terms& terms, const Bases& bases,
              std::span<std::byte> scratch);
   /// Asks for the first bases of the next such start(), if they stream and would lie behind
   /// `busy_end`. So they arrive while the scalars, which it does not read, are computed.
-  void fetch_ahead(Lane& lane, const CardTuning& tuning, const Terms& terms, const Bases& bases,
-                   std::span<std::byte> scratch, const std::byte* busy_end);
+  void fetch_ahead(Stepper& stepper, const CardTuning& tuning, const Terms& terms,
+                   const Bases& bases, std::span<std::byte> scratch, const std::byte* busy_end);
 
   /// Both wait for the work. Point is prover::G1 or prover::G2.
   template <class Point>

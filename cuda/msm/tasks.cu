@@ -103,8 +103,8 @@ struct StoreByStep : LightKernel {
 
 }  // namespace
 
-void make_tasks(Lane& lane, const MsmPlan& plan, Workspace& work) {
-  Stream& stream = lane.compute;
+void make_tasks(Stepper& stepper, const MsmPlan& plan, Workspace& work) {
+  Stream& stream = stepper.compute;
   launch_threads(stream, plan.tasks(), CutTasks{{}, work, plan.buckets(), plan.task_length});
   sort_pairs(stream, work.task_shortfall, work.task_order, plan.tasks(),
              std::bit_width(kMaxTaskLength), work.sort_scratch);
@@ -113,7 +113,7 @@ void make_tasks(Lane& lane, const MsmPlan& plan, Workspace& work) {
                   CountSteps{work, plan.tasks(), plan.batch_threads * kMinSumsPerInversion});
     launch_threads(stream, plan.tasks(), StoreByStep{{}, work});
   }
-  lane.step();
+  stepper.step();
 }
 
 }  // namespace sealant::cuda

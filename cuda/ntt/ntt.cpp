@@ -14,16 +14,17 @@ struct Task {
   Closing closing;
 };
 
-void run_pass(Lane& lane, const PassPlan& pass) {
+void run_pass(Stepper& stepper, const PassPlan& pass) {
   for (std::size_t i = 0; i < pass.legs.size(); ++i) {
-    compute_odd_factors(lane.compute, pass.twiddles, pass.legs[i], pass.twiddles.odd_factors[i]);
+    compute_odd_factors(stepper.compute, pass.twiddles, pass.legs[i], pass.twiddles.odd_factors[i]);
   }
-  (pass.twiddles.fp64 ? launch_pass<true> : launch_pass<false>)(lane.compute, pass);
-  if (pass.legs[0].closes) lane.step();
+  (pass.twiddles.fp64 ? launch_pass<true> : launch_pass<false>)(stepper.compute, pass);
+  if (pass.legs[0].closes) stepper.step();
 }
 
 /// Runs transforms that alternate in direction. Each starts within the last pass of the one before.
-void run(Lane& lane, const Twiddles& twiddles, Fr* values, std::initializer_list<Task> tasks) {
+void run(Stepper& stepper, const Twiddles& twiddles, Fr* values,
+         std::initializer_list<Task> tasks) {
   std::vector<Leg> legs;
   std::vector<Closing> closings;
   for (const Task& task : tasks) {
@@ -34,8 +35,8 @@ void run(Lane& lane, const Twiddles& twiddles, Fr* values, std::initializer_list
   }
   for (std::size_t first = 0; first < legs.size();) {
     const std::size_t count = first + 1 < legs.size() && legs[first + 1].opens ? 2 : 1;
-    run_pass(lane, {twiddles, values, std::span(legs).subspan(first, count),
-                    std::span(closings).subspan(first, count)});
+    run_pass(stepper, {twiddles, values, std::span(legs).subspan(first, count),
+                       std::span(closings).subspan(first, count)});
     first += count;
   }
 }
@@ -48,31 +49,31 @@ QuotientScales::QuotientScales(u32 log_domain) : b(Fr::one()) {
   c = as_integer(prover::power(half, log_domain + 1));
 }
 
-void interpolate(Lane& lane, const Twiddles& twiddles, Fr* values) {
-  run(lane, twiddles, values, {{Transform::interpolate}});
+void interpolate(Stepper& stepper, const Twiddles& twiddles, Fr* values) {
+  run(stepper, twiddles, values, {{Transform::interpolate}});
 }
 
-void extend(Lane& lane, const Twiddles& twiddles, Fr* a) {
-  run(lane, twiddles, a, {{Transform::interpolate}, {Transform::evaluate_shifted}});
+void extend(Stepper& stepper, const Twiddles& twiddles, Fr* a) {
+  run(stepper, twiddles, a, {{Transform::interpolate}, {Transform::evaluate_shifted}});
 }
 
-void multiply_extended(Lane& lane, const Twiddles& twiddles, Fr* b, const Fr* extended_a) {
-  run(lane, twiddles, b,
+void multiply_extended(Stepper& stepper, const Twiddles& twiddles, Fr* b, const Fr* extended_a) {
+  run(stepper, twiddles, b,
       {{Transform::interpolate},
        {Transform::evaluate_shifted, {.factors = extended_a}},
        {Transform::interpolate, {.unshifts = true}}});
 }
 
-void finish_quotient(Lane& lane, const Twiddles& twiddles, Fr* c, const Fr* product) {
-  run(lane, twiddles, c, {{Transform::interpolate, {.subtrahends = product}}});
+void finish_quotient(Stepper& stepper, const Twiddles& twiddles, Fr* c, const Fr* product) {
+  run(stepper, twiddles, c, {{Transform::interpolate, {.subtrahends = product}}});
 }
 
 Fr derivative_scale(u32 log_domain) {
   return as_integer(prover::power(prover::inverse(prover::from_integer(2)), u64{3} * log_domain));
 }
 
-void differentiate(Lane& lane, const Twiddles& twiddles, Fr* values) {
-  run(lane, twiddles, values, {{Transform::interpolate}, {Transform::differentiate}});
+void differentiate(Stepper& stepper, const Twiddles& twiddles, Fr* values) {
+  run(stepper, twiddles, values, {{Transform::interpolate}, {Transform::differentiate}});
 }
 
 }  // namespace sealant::cuda

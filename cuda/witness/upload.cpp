@@ -17,24 +17,25 @@ WitnessUpload::WitnessUpload()
     : table_(Buffer::Kind::pinned, kUsualBlocks * sizeof(DeviceBlock)),
       fault_(Buffer::Kind::pinned, sizeof(u32)) {}
 
-void WitnessUpload::fetch(Lane& lane, const witness::View& view, std::span<std::byte> staging) {
-  lane.compute.record(staging_free_);
-  lane.witness.wait_for(staging_free_);
+void WitnessUpload::fetch(Stepper& stepper, const witness::View& view,
+                          std::span<std::byte> staging) {
+  stepper.compute.record(staging_free_);
+  stepper.witness.wait_for(staging_free_);
   extents_.clear();
   for (const witness::Extent extent : view.extents()) {
     const std::size_t room = round_up(extent.size(), sizeof(Fr));
     if (room <= staging.size()) {
-      lane.witness.copy(staging.data(), extent.data(), extent.size());
+      stepper.witness.copy(staging.data(), extent.data(), extent.size());
       extents_.push_back(staging.data());
       staging = staging.subspan(room);
     } else {
       extents_.push_back(extent.data());
     }
   }
-  lane.witness.record(fetched_);
+  stepper.witness.record(fetched_);
 }
 
-void WitnessUpload::open(Lane& lane, const witness::View& view, bool fetched) {
+void WitnessUpload::open(Stepper& stepper, const witness::View& view, bool fetched) {
   std::size_t count = 0;
   for (const Vector vector : kValueVectors) count += view.blocks(vector).size();
   if (count * sizeof(DeviceBlock) > table_.size()) {
@@ -50,15 +51,15 @@ void WitnessUpload::open(Lane& lane, const witness::View& view, bool fetched) {
     }
   }
   *fault_.data<u32>() = 0;
-  if (fetched) lane.compute.wait_for(fetched_);
+  if (fetched) stepper.compute.wait_for(fetched_);
 }
 
-void WitnessUpload::expand(Lane& lane, Vector vector, const Fr& scale, Fr* values, u32 padded_size,
-                           const Operands& operands) {
+void WitnessUpload::expand(Stepper& stepper, Vector vector, const Fr& scale, Fr* values,
+                           u32 padded_size, const Operands& operands) {
   const std::span<const DeviceBlock> blocks = blocks_[static_cast<std::size_t>(vector)];
   const u32 size = blocks.empty() ? 0 : blocks.back().first + blocks.back().count;
-  unpack(lane.compute, blocks, scale, values, fault_.data<u32>(), operands);
-  lane.compute.clear(values + size, (padded_size - size) * sizeof(Fr));
+  unpack(stepper.compute, blocks, scale, values, fault_.data<u32>(), operands);
+  stepper.compute.clear(values + size, (padded_size - size) * sizeof(Fr));
 }
 
 }  // namespace sealant::cuda

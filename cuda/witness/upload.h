@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cuda/device/lane.h"
+#include "cuda/device/stepper.h"
 #include "cuda/witness/kernels.h"
 #include "ipc/witness/view.h"
 
@@ -18,13 +18,13 @@ class WitnessUpload {
   WitnessUpload();
 
   /// Starts the copy, behind the expansions queued so far. The previous witness is then gone.
-  void fetch(Lane& lane, const witness::View& view, std::span<std::byte> staging);
+  void fetch(Stepper& stepper, const witness::View& view, std::span<std::byte> staging);
   /// Makes it the one to expand. Unless it is the one last `fetched`, the card reads all of it in
   /// place. Earlier expansions must have finished.
-  void open(Lane& lane, const witness::View& view, bool fetched);
+  void open(Stepper& stepper, const witness::View& view, bool fetched);
   /// Writes the vector's values times `scale`, and then zeros up to `padded_size`.
-  void expand(Lane& lane, witness::Vector vector, const Fr& scale, Fr* values, u32 padded_size,
-              const Operands& operands = {});
+  void expand(Stepper& stepper, witness::Vector vector, const Fr& scale, Fr* values,
+              u32 padded_size, const Operands& operands = {});
   /// Whether a finished expansion of the open witness met a bad value or block.
   [[nodiscard]] bool faulted() const { return *fault_.data<volatile u32>() != 0; }
 

@@ -209,7 +209,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::uint64_t minimum_budget(const SrsSizes& /*sizes*/) const override { return 0; }
   [[nodiscard]] DeviceMemory memory() const override { return {}; }
 
-  void prepare(const Srs& srs) override {
+  void make_resident(const Srs& srs) override {
     if (workspace_ && workspace_->quotient.size() == srs.sizes.domain()) return;
     try {
       workspace_.emplace(srs.sizes.domain());
@@ -221,7 +221,7 @@ class CpuBackend final : public Backend {
   void forget() override { workspace_.reset(); }
 
   void prove(const Srs& srs, Feed& feed) override {
-    prepare(srs);
+    make_resident(srs);
     try {
       while (const Partition* partition = feed.next()) prove_one(srs, *partition, feed);
     } catch (const Steps::Stopped&) {

@@ -14,7 +14,7 @@ sealant_library(sealant_filecoin
   EXPOSE prover/filecoin
   SOURCES
     circuit_rows.cpp generator.cpp plan.cpp synthesis.cpp
-    hash/hashes.cpp hash/lanes.cpp hash/poseidon_constants.cpp
+    hash/hashes.cpp hash/simd.cpp hash/poseidon_constants.cpp
     system/structure.cpp
     testing/digest.cpp testing/fabricate.cpp testing/lazy_tree.cpp testing/placement.cpp
     testing/test_parameters.cpp
@@ -23,7 +23,7 @@ sealant_library(sealant_filecoin
     vanilla/public_values.cpp vanilla/tree.cpp
   PUBLIC sealant_filecoin_facts sealant_prover
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libsodium simdjson::simdjson simdutf::simdutf)
-set_source_files_properties(hash/lanes.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
+set_source_files_properties(hash/simd.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
 # GCC 14 finds a false overrun where it inlines the copy of a vector of one term.
 set_source_files_properties(circuit_rows.cpp plan.cpp testing/test_parameters.cpp
   PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)

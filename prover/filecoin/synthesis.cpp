@@ -36,7 +36,7 @@ void write_rows(const auto& circuit, const Plan& plan, std::size_t units, witnes
   System of_head(writer, {}, {}, stop);
   const auto head = circuit.head(of_head);
   std::move(of_head).finish();
-  prover::parallel_ranges(units, System::kLanes, [&](std::size_t first, std::size_t end) {
+  prover::parallel_ranges(units, System::kWays, [&](std::size_t first, std::size_t end) {
     const witness::Shape before = plan.before(first);
     System system(writer, {before.aux, plan.unit.aux, end - first},
                   {before.rows, plan.unit.rows, end - first}, stop);
@@ -48,8 +48,8 @@ void write_rows(const auto& circuit, const Plan& plan, std::size_t units, witnes
 void write_partition(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
                      std::size_t units, witness::Writer& writer, const std::stop_token& stop) {
   visit_circuit(circuit, proofs, partition, [&]<class Gadgets>(const Gadgets& gadgets) {
-    if constexpr (Gadgets::kRunsInLanes) {
-      if (use_lanes()) return write_rows<LaneFr>(gadgets, plan_of(circuit), units, writer, stop);
+    if constexpr (Gadgets::kRunsInSimd) {
+      if (use_simd()) return write_rows<SimdFr>(gadgets, plan_of(circuit), units, writer, stop);
     }
     write_rows<Fr>(gadgets, plan_of(circuit), units, writer, stop);
   });

@@ -73,7 +73,7 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
     if (memory.budget_bytes == 0) memory.allocated_bytes = used_ ? 1 : 0;
     return memory;
   }
-  void prepare(const prover::Srs& srs) override { real_->prepare(srs); }
+  void make_resident(const prover::Srs& srs) override { real_->make_resident(srs); }
   void forget() override {
     flipped_ = used_ = false;
     real_->forget();

@@ -157,8 +157,8 @@ TEST_CASE("pool: random lease lives never share a segment or pass one between us
       const auto dice = random() % 8;
       const State state = ledger.slots()[index].state;
       if (dice == 0 && state == State::writing) ledger.submitted(index);
-      if (dice <= 3 && state != State::draining) ledger.released(index, now);
-      if (dice > 3 || state != State::draining) continue;
+      if (dice <= 3 && state != State::lingering) ledger.released(index, now);
+      if (dice > 3 || state != State::lingering) continue;
       if (dice == 0) owners[index] = ~0U;
       ledger.returned(index, dice == 0);
       out.erase(index);

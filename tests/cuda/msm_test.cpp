@@ -57,14 +57,15 @@ struct Case {
     const Buffer scratch(Buffer::Kind::device, cuda::Workspace(plan, nullptr).bytes);
     const Buffer resident(Buffer::Kind::device, plan.shape.resident ? bases.size() : 0);
     if (plan.shape.resident) {
-      lane.compute.copy(resident.data(), bases.data(), bases.size());
-      cuda::to_card_form(lane.compute, plan.fp64, kGroup, resident.data(), plan.shape.terms);
+      stepper.compute.copy(resident.data(), bases.data(), bases.size());
+      cuda::to_card_form(stepper.compute, plan.fp64, kGroup, resident.data(), plan.shape.terms);
     }
-    msm.start(lane, plan, terms, {kGroup, bases.bytes(), resident.data()}, scratch.data());
+    msm.start(stepper, plan, terms, {kGroup, bases.bytes(), resident.data()}, scratch.data());
     cuda::u32 affine_steps = 0;
     const cuda::Steps* const steps = cuda::Workspace(plan, scratch.data()).steps;
-    if (plan.batch_threads != 0) lane.compute.copy(&affine_steps, &steps->count, sizeof(cuda::u32));
-    lane.finish();
+    if (plan.batch_threads != 0)
+      stepper.compute.copy(&affine_steps, &steps->count, sizeof(cuda::u32));
+    stepper.finish();
     added_in_affine_form = affine_steps != 0;
   }
 
@@ -88,13 +89,14 @@ struct Case {
     CHECK(is_multiple(msm.result<Point<Affine>>(), expected));
   }
 
-  Platform& platform = gpu();  // First, so that a machine without a GPU skips before `lane` fails.
+  Platform& platform =
+      gpu();  // First, so that a machine without a GPU skips before `stepper` fails.
   setup::Random random{5};
   std::vector<Fr> logarithms;
   std::vector<Fr> scalars;
   Buffer bases;
   MsmPlan plan{.task_length = 24};
-  cuda::Lane lane;
+  cuda::Stepper stepper;
   cuda::Msm msm;
   bool added_in_affine_form = false;  ///< In the last chunk.
 };

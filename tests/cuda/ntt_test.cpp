@@ -22,7 +22,7 @@ struct Domain {
     memory = Buffer(Buffer::Kind::device, measure.used());
     cuda::Carver carver(memory.data());
     twiddles = cuda::Twiddles(carver, log_size, {fp64, log_tile});
-    cuda::compute_twiddles(lane.compute, twiddles);
+    cuda::compute_twiddles(stepper.compute, twiddles);
   }
 
   std::vector<Fr> random_values() {
@@ -54,7 +54,7 @@ struct Domain {
   unsigned size;
   setup::Random random{log};
   Buffer memory;
-  cuda::Lane lane;
+  cuda::Stepper stepper;
   cuda::Twiddles twiddles;
 };
 
@@ -73,10 +73,10 @@ void check_quotient(Domain& domain) {
   const std::array vectors{scaled_copy(a, scales.a), scaled_copy(b, scales.b),
                            scaled_copy(c, scales.c)};
   const auto vector = [&](int i) { return vectors[i].data<cuda::Fr>(); };
-  cuda::extend(domain.lane, domain.twiddles, vector(0));
-  cuda::multiply_extended(domain.lane, domain.twiddles, vector(1), vector(0));
-  cuda::finish_quotient(domain.lane, domain.twiddles, vector(2), vector(1));
-  domain.lane.finish();
+  cuda::extend(domain.stepper, domain.twiddles, vector(0));
+  cuda::multiply_extended(domain.stepper, domain.twiddles, vector(1), vector(0));
+  cuda::finish_quotient(domain.stepper, domain.twiddles, vector(2), vector(1));
+  domain.stepper.finish();
 
   const Fr x = setup::random_scalar(domain.random);
   const Fr h = from_words(std::bit_cast<Words>(domain.evaluate(vectors[2], x)));
@@ -87,8 +87,8 @@ void check_quotient(Domain& domain) {
 /// Returns the coefficients, times n.
 Buffer check_interpolation(Domain& domain, const std::vector<Fr>& values) {
   Buffer data = pinned_copy(values);
-  cuda::interpolate(domain.lane, domain.twiddles, data.data<cuda::Fr>());
-  domain.lane.finish();
+  cuda::interpolate(domain.stepper, domain.twiddles, data.data<cuda::Fr>());
+  domain.stepper.finish();
   const Fr x = setup::random_scalar(domain.random);
   CHECK(std::ranges::all_of(std::span(data.data<Fr>(), domain.size),
                             [](const Fr& value) { return is_reduced(value); }));
@@ -98,8 +98,8 @@ Buffer check_interpolation(Domain& domain, const std::vector<Fr>& values) {
 
 void check_derivative(Domain& domain, const std::vector<Fr>& values, const Buffer& coefficients) {
   const Buffer data = pinned_copy(values);
-  cuda::differentiate(domain.lane, domain.twiddles, data.data<cuda::Fr>());
-  domain.lane.finish();
+  cuda::differentiate(domain.stepper, domain.twiddles, data.data<cuda::Fr>());
+  domain.stepper.finish();
   for (unsigned i = 0; i < domain.size; ++i) {
     Fr& coefficient = coefficients.data<Fr>()[i];
     coefficient = coefficient * from_integer(cuda::reverse_bits(i, domain.log));

@@ -88,7 +88,7 @@ TEST_CASE("GPU: any budget from the smallest up gives the same sums", "[small]")
   }
 
   try {
-    gpu().open({.budget_bytes = smallest - 1})->prepare(*sample.srs);
+    gpu().open({.budget_bytes = smallest - 1})->make_resident(*sample.srs);
     FAIL("a budget below the smallest was accepted");
   } catch (const Error& error) {
     CHECK(error.code() == Code::out_of_memory);

@@ -32,7 +32,7 @@ TEST_CASE("GPU sharing: only the urgent back end keeps its memory when it forget
   for (const bool urgent : {false, true}) {
     const auto backend = platform->open({.budget_bytes = 8 * kMiB, .urgent = urgent});
     for (int round = 0; round < 2; ++round) {
-      backend->prepare(*srs);
+      backend->make_resident(*srs);
       CHECK(backend->memory().allocated_bytes > 0);
       backend->forget();
       CHECK(backend->memory().allocated_bytes == (urgent ? 8 * kMiB : 0));

@@ -71,11 +71,10 @@ TEST_CASE("Witnesses equal bellperson's: SnapDeals") {
 }
 
 // A partition of 32 or 64 GiB sectors takes 15 GB, so those are left to the benchmark.
-TEST_CASE("Witnesses equal bellperson's: WindowPoSt, whole and short, of both versions",
-          "[lanes]") {
+TEST_CASE("Witnesses equal bellperson's: WindowPoSt, whole and short, of both versions", "[simd]") {
   CHECK(compare_with_bellperson(Kind::window, {"2KiB", "8MiB", "512MiB"}) == 12);
 }
 
-TEST_CASE("Witnesses equal bellperson's: WinningPoSt", "[lanes]") {
+TEST_CASE("Witnesses equal bellperson's: WinningPoSt", "[simd]") {
   CHECK(compare_with_bellperson(Kind::winning, {"2KiB", "8MiB", "512MiB", "32GiB", "64GiB"}) == 5);
 }

@@ -245,7 +245,7 @@ void check_feeding(Platform& platform, const BackendOptions& options) {
     for (const Job* each : {&job, &same_domain, &smaller, &job}) each->prove_and_check(*backend);
     backend->forget();
     job.prove_and_check(*backend);
-    backend->prepare(*smaller.srs);
+    backend->make_resident(*smaller.srs);
     smaller.prove_and_check(*backend);
   }
 }

@@ -94,9 +94,9 @@ void bench_proofs(Report& report, prover::Platform& platform, const Arguments& a
                     budget == 0 ? "" : " in " + format_bytes(budget));
     report.add(
         name, timing.seconds,
-        std::format("verified; {} of GPU memory, {} of it bases, prepared in {:.2f} s",
+        std::format("verified; {} of GPU memory, {} of it bases, uploaded in {:.2f} s",
                     format_bytes(timing.memory.allocated_bytes),
-                    format_bytes(timing.memory.resident_bases_bytes), timing.prepare_seconds));
+                    format_bytes(timing.memory.resident_bases_bytes), timing.upload_seconds));
     report.add_parts(name, "phase", timing.phases);
     report.add_parts(name, "kernel", timing.profile);
     if (args.cost_of_yielding) {

@@ -88,8 +88,8 @@ ProofTiming ProofBench::run(std::span<const Partition> partitions, std::uint64_t
   const auto backend = platform_.open({platform_.devices().front().id, budget_bytes});
   if (!yielding) cuda::stop_yielding(*backend);
   std::uint64_t start_ns = monotonic_ns();
-  backend->prepare(*srs_);
-  timing.prepare_seconds = seconds_since(start_ns);
+  backend->make_resident(*srs_);
+  timing.upload_seconds = seconds_since(start_ns);
   timing.memory = backend->memory();
   TimingFeed warm_up(partitions.first(1));
   backend->prove(*srs_, warm_up);

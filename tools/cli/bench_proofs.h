@@ -16,7 +16,7 @@ namespace sealant::cli {
 
 struct ProofTiming {
   prover::DeviceMemory memory;
-  double prepare_seconds = 0;
+  double upload_seconds = 0;
   /// From packed witnesses in pinned memory to all their sums, after one partition to warm up.
   double seconds = 0;
   std::map<std::string, double> phases;

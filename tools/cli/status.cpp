@@ -112,7 +112,7 @@ void print_srs(const std::vector<queue::Srs>& all) {
     if (srs.prepared == "no")
       note("not prepared, which would save a fifth of the GPU's work or more");
     if (srs.prepared == "passed over") note(styled("prepared file passed over", Style::warning));
-    if (srs.pinned) note("pinned");
+    if (srs.pinned) note("always kept");
     if (srs.preloaded)
       note(srs.state == "streaming" ? styled("preloaded, but does not fit", Style::warning)
                                     : "preloaded");

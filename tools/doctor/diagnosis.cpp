@@ -106,23 +106,23 @@ Finding check_unusable(const cuda::UnusableCard& card, const Machine& machine) {
 }
 
 Finding check_link(const Card& card) {
-  if (card.lanes == 0 || card.card_gigatransfers == 0) {
+  if (card.width == 0 || card.card_gigatransfers == 0) {
     return {"pcie", ok, card.address + ": the kernel does not show its link"};
   }
   const double speed = card.slot_gigatransfers == 0
                            ? card.card_gigatransfers
                            : std::min(card.slot_gigatransfers, card.card_gigatransfers);
-  const auto link = [](unsigned lanes, double gigatransfers) {
-    return "x" + to_string(lanes) + " at " + to_string(static_cast<int>(gigatransfers)) + " GT/s";
+  const auto link = [](unsigned width, double gigatransfers) {
+    return "x" + to_string(width) + " at " + to_string(static_cast<int>(gigatransfers)) + " GT/s";
   };
-  const std::string detail = card.address + ": " + link(card.lanes, speed);
+  const std::string detail = card.address + ": " + link(card.width, speed);
   // A slot one generation behind its card is common, and hidden behind the arithmetic.
-  if (card.lanes >= card.max_lanes && speed * 2 >= card.card_gigatransfers) {
+  if (card.width >= card.max_width && speed * 2 >= card.card_gigatransfers) {
     return {"pcie", ok, detail};
   }
   return {
       "pcie", warning,
-      detail + ", where the card can do " + link(card.max_lanes, card.card_gigatransfers),
+      detail + ", where the card can do " + link(card.max_width, card.card_gigatransfers),
       "sudo lspci -vv -s " + card.address + " | grep Lnk  # then reseat it, or change its slot"};
 }
 

@@ -40,14 +40,14 @@ std::vector<Card> read_cards(const fs::path& root) {
   for (const fs::path& device : fs::directory_iterator(root / "sys/bus/pci/devices", ignored)) {
     if (!text_of(device / "vendor").starts_with("0x10de")) continue;
     if (!text_of(device / "class").starts_with("0x03")) continue;
-    const auto lanes = [&](const char* file) {
+    const auto width = [&](const char* file) {
       const std::uint64_t count = number_in(device / file).value_or(0);
       return count <= 32 ? static_cast<unsigned>(count) : 0;  // 255 is "unknown".
     };
     const auto speed = [](const fs::path& port) {
       return std::strtod(text_of(port / "max_link_speed").c_str(), nullptr);
     };
-    cards.push_back({device.filename(), lanes("current_link_width"), lanes("max_link_width"),
+    cards.push_back({device.filename(), width("current_link_width"), width("max_link_width"),
                      speed(device), speed(device / "..")});
   }
   std::ranges::sort(cards, {}, &Card::address);

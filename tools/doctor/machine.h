@@ -18,8 +18,8 @@ namespace sealant::doctor {
 /// An NVIDIA card on the PCI bus, with or without a driver. Zero is "unknown".
 struct Card {
   std::string address;
-  unsigned lanes = 0;
-  unsigned max_lanes = 0;
+  unsigned width = 0;
+  unsigned max_width = 0;
   /// The most that the card and its slot allow. The present speed drops while a card idles.
   double card_gigatransfers = 0;
   double slot_gigatransfers = 0;

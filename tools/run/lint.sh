@@ -46,7 +46,7 @@ task_lint() {
   local list file formatted=() compiled=() shell=() rust=() go=() failed=()
   list=$(files_to_lint "$@") || exit
   cd "$ROOT" || exit
-  prepare lint go
+  set_up_build lint go
   write_host_commands
   while read -r file; do
     [[ -f $file ]] || continue

@@ -24,8 +24,8 @@ choose_cuda() {
   if [[ $SEALANT_CUDA == ON ]]; then export CUDAARCHS=${CUDAARCHS:-${found:-86}}; fi
 }
 
-# prepare [PURPOSE...]: the toolchain, with CUDA if it is wanted, and a configured build folder.
-prepare() {
+# set_up_build [PURPOSE...]: the toolchain, with CUDA if wanted, and a configured build folder.
+set_up_build() {
   choose_cuda
   local options=(--preset cpu) purposes=(rust "$@") # cargo fetches blst.
   if [[ $SEALANT_CUDA == ON ]]; then
@@ -56,12 +56,12 @@ compile() {
 compile_programs() { compile sealantd sealant "$@"; }
 
 task_build() {
-  prepare
+  set_up_build
   if (($# > 0)); then compile "$@"; else compile_programs sealant-gateway; fi
 }
 
 task_demo() {
-  prepare
+  set_up_build
   compile_programs
   exec "$BUILD/bin/sealant" demo "$@"
 }
@@ -80,7 +80,7 @@ run_sanitized() {
   # GPU kernels in loops on the host would take hours.
   ((${#selection[@]} > 0)) || selection=(-E '^Emulated-')
   BUILD=$ROOT/build-$1 SEALANT_CUDA=OFF SANITIZERS=$2
-  prepare test go
+  set_up_build test go
   reports=$BUILD/reports
   rm -rf "$reports" && mkdir -m 1777 "$reports"
   export {A,UB,T}SAN_OPTIONS="halt_on_error=1:log_path='$reports/process'"
@@ -94,23 +94,23 @@ task_test() {
   cd "$ROOT" || exit
   case ${1:-} in
     "")
-      prepare test go
+      set_up_build test go
       run_ctest
       say "Running the Rust tests"
       tests/rust/run
       ;;
     -*)
-      prepare test go
+      set_up_build test go
       run_ctest "$@"
       ;;
     rust)
-      prepare
+      set_up_build
       compile_programs
       tests/rust/run "${@:2}"
       ;;
     filecoin)
       # Filecoin's crates need nvcc to build, even where they will prove on the CPU.
-      prepare cuda test go
+      set_up_build cuda test go
       compile_programs sealant-gateway
       [[ ${2:-} == gateway ]] || tests/rust/run "$@"
       if [[ ${2:-gateway} == gateway ]]; then tests/gateway/run "$BUILD/bin" filecoin "${@:3}"; fi
@@ -128,7 +128,7 @@ task_test() {
 task_bench() {
   # The peer has only a GPU back end, and a bundle is made for a machine with a GPU.
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
-  prepare cuda go
+  set_up_build cuda go
   compile_programs sealant-gateway
   exec "$ROOT/tools/bench/run" "$@"
 }
@@ -137,7 +137,7 @@ task_package() {
   export SEALANT_CUDA=${SEALANT_CUDA:-ON}
   export CUDAARCHS=${CUDAARCHS:-"75-real;80-real;86-real;89-real;90;120-real"}
   [[ -n ${SEALANT_BUILD_DIR:-} ]] || BUILD=$ROOT/build-package
-  prepare package "$@"
+  set_up_build package "$@"
   compile sealant_installed
   "$ROOT/tools/package/make" "$BUILD"
 }

@@ -17,7 +17,7 @@ download() {
   fi
 }
 
-is_pinned_micromamba() { [[ -f $1 && $(sha256sum <"$1") == "$MICROMAMBA_SHA256 "* ]]; }
+is_expected_micromamba() { [[ -f $1 && $(sha256sum <"$1") == "$MICROMAMBA_SHA256 "* ]]; }
 
 # Prints the path of micromamba, mamba or conda. With none installed, fetches the first into $1.
 find_installer() {
@@ -25,13 +25,13 @@ find_installer() {
   for name in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
     command -v "$name" && return
   done
-  if ! is_pinned_micromamba "$program"; then
+  if ! is_expected_micromamba "$program"; then
     say "Fetching micromamba from $url"
     if ! download "$url" "$program.part"; then
       rm -f "$program.part"
       die "cannot fetch $url. Check the network, or install micromamba, mamba or conda."
     fi
-    if ! is_pinned_micromamba "$program.part"; then
+    if ! is_expected_micromamba "$program.part"; then
       rm -f "$program.part"
       die "$url does not have the SHA-256 $MICROMAMBA_SHA256, so it was not run." \
         "Try again, or install micromamba, mamba or conda."

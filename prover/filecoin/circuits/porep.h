@@ -12,7 +12,7 @@
 namespace sealant::filecoin::gadgets {
 
 struct PorepCircuit {
-  static constexpr bool kRunsInLanes = false;
+  static constexpr bool kRunsInSimd = false;
 
   const SectorSize& size;
   const PorepProofs& proofs;

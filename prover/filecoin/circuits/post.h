@@ -13,7 +13,7 @@ namespace sealant::filecoin::gadgets {
 /// A WindowPoSt has a unit for each sector, and repeats its last sector to fill the partition. A
 /// WinningPoSt repeats its one sector, with one path in each unit.
 struct PostCircuit {
-  static constexpr bool kRunsInLanes = true;
+  static constexpr bool kRunsInSimd = true;
 
   Circuit circuit;
   std::span<const SectorProof> sectors;
@@ -30,16 +30,16 @@ struct PostCircuit {
     return {};
   }
 
-  /// Lane i runs unit `first + i`.
+  /// Way i runs unit `first + i`.
   template <class S>
   void unit(S& s, const Head<S>& /*head*/, std::size_t first) const {
     const bool winning = circuit.kind == Kind::winning;
     Each<S, SectorProof> proofs;
     Each<S, MerklePath> paths;
-    for (std::size_t lane = 0; lane < S::kLanes; ++lane) {
-      const std::size_t index = std::min(first + lane, units() - 1);
-      proofs[lane] = &sectors[std::min(index, sectors.size() - 1)];
-      paths[lane] = &proofs[lane]->paths[winning ? index : 0];
+    for (std::size_t way = 0; way < S::kWays; ++way) {
+      const std::size_t index = std::min(first + way, units() - 1);
+      proofs[way] = &sectors[std::min(index, sectors.size() - 1)];
+      paths[way] = &proofs[way]->paths[winning ? index : 0];
     }
 
     const Num<S> comm_r_last = private_number(s, of_each(proofs, &SectorProof::comm_r_last));

@@ -14,7 +14,7 @@
 namespace sealant::filecoin::gadgets {
 
 struct SnapCircuit {
-  static constexpr bool kRunsInLanes = false;
+  static constexpr bool kRunsInSimd = false;
 
   const SectorSize& size;
   const SnapProofs& proofs;

@@ -49,7 +49,7 @@ Num<S> parent_node(S& s, const Tree& tree, const Num<S>& node, std::span<const B
   }
   const Num<S> left = pick(s, index[0], siblings[0], node);
   const Num<S> right = pick(s, index[0], node, siblings[0]);
-  if constexpr (S::kLanes == 1) {
+  if constexpr (S::kWays == 1) {
     if (tree.holds_data) return data_node(s, left, right);
   }
   return poseidon(s, Poseidon::arity_2, left, right);

@@ -18,20 +18,20 @@ using Num = typename S::Num;
 template <class S>
 using Bit = typename S::Bit;
 
-/// One for each lane of a system.
+/// One for each way of a system.
 template <class S, class T>
-using Each = std::array<const T*, S::kLanes>;
+using Each = std::array<const T*, S::kWays>;
 
-template <class T, std::size_t kLanes>
-auto of_each(const std::array<const T*, kLanes>& items, auto get) {
-  std::array<std::remove_cvref_t<std::invoke_result_t<decltype(get), const T&>>, kLanes> values;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) values[lane] = std::invoke(get, *items[lane]);
+template <class T, std::size_t kWays>
+auto of_each(const std::array<const T*, kWays>& items, auto get) {
+  std::array<std::remove_cvref_t<std::invoke_result_t<decltype(get), const T&>>, kWays> values;
+  for (std::size_t way = 0; way < kWays; ++way) values[way] = std::invoke(get, *items[way]);
   return values;
 }
 
 /// A variable that no row binds yet.
 template <class S>
-Num<S> private_number(S& s, const std::array<Fr, S::kLanes>& values) {
+Num<S> private_number(S& s, const std::array<Fr, S::kWays>& values) {
   return s.alloc(S::number(values));
 }
 
@@ -49,7 +49,7 @@ void enforce_equal(S& s, const Num<S>& x, const Num<S>& y) {
 
 /// A variable, and a public input that equals it.
 template <class S>
-Num<S> public_number(S& s, const std::array<Fr, S::kLanes>& values) {
+Num<S> public_number(S& s, const std::array<Fr, S::kWays>& values) {
   Num<S> x = private_number(s, values);
   enforce_equal(s, s.input(x), x);
   return x;
@@ -78,7 +78,7 @@ Value multiply(S& s, const Value& x, const Value& y) {
 }
 
 template <class S>
-Bit<S> private_bit(S& s, const std::array<bool, S::kLanes>& values) {
+Bit<S> private_bit(S& s, const std::array<bool, S::kWays>& values) {
   Bit<S> x = s.alloc(S::bit(values));
   s.enforce(S::one() - x, x, S::zero());
   return x;

@@ -37,8 +37,8 @@ Num<S> poseidon(S& s, Poseidon hash, std::span<const Num<S>> preimage) {
     for (std::size_t i = 0; i < width; ++i) boxed[i] = s_box(s, allocated(s, state[i]), *key++);
   };
 
-  // In the first round, the tag is a constant and the other lanes are variables already.
-  boxed[0] = S::constant(constants.first_lane);
+  // In the first round, the tag is a constant and the other cells are variables already.
+  boxed[0] = S::constant(constants.first_cell);
   for (std::size_t i = 1; i < width; ++i) {
     boxed[i] = s_box(s, preimage[i - 1] + constants.keys[i], constants.keys[width + i]);
   }
@@ -51,9 +51,9 @@ Num<S> poseidon(S& s, Poseidon hash, std::span<const Num<S>> preimage) {
   for (std::size_t round = 0; round < constants.partial_rounds; ++round) {
     const Num<S> first = s_box(s, allocated(s, state[0]), *key++);
     state[0] = first;
-    state[0] = dot(state.data(), &constants.to_first_lane[round * width], width);
+    state[0] = dot(state.data(), &constants.to_first_cell[round * width], width);
     for (std::size_t i = 1; i < width; ++i) {
-      state[i] = add_multiple(state[i], first, constants.from_first_lane[(round * width) + i]);
+      state[i] = add_multiple(state[i], first, constants.from_first_cell[(round * width) + i]);
     }
   }
 

@@ -9,8 +9,8 @@
 
 namespace sealant::filecoin {
 
-bool use_lanes() {
-  static const bool use = processor_has_lanes() && std::getenv("SEALANT_NO_AVX512") == nullptr;
+bool use_simd() {
+  static const bool use = processor_has_simd() && std::getenv("SEALANT_NO_AVX512") == nullptr;
   return use;
 }
 
@@ -34,25 +34,25 @@ Fr poseidon(Poseidon hash, std::span<const Fr> preimage) {
 std::vector<Fr> poseidon_each(Poseidon hash, std::span<const Fr> preimages) {
   const std::size_t arity = constants_of<Fr>(hash).width - 1;
   std::vector<Fr> digests(preimages.size() / arity);
-  if (!use_lanes()) {
+  if (!use_simd()) {
     for (std::size_t i = 0; i < digests.size(); ++i) {
       digests[i] = poseidon(hash, preimages.subspan(i * arity, arity));
     }
     return digests;
   }
-  Evaluation<LaneFr> system;
-  std::array<LaneFr, kMaxPoseidonWidth> preimage;
-  for (std::size_t first = 0; first < digests.size(); first += kLaneCount) {
-    const std::size_t lanes = std::min(kLaneCount, digests.size() - first);
-    std::array<Fr, kLaneCount> values{};
+  Evaluation<SimdFr> system;
+  std::array<SimdFr, kMaxPoseidonWidth> preimage;
+  for (std::size_t first = 0; first < digests.size(); first += kSimdWays) {
+    const std::size_t ways = std::min(kSimdWays, digests.size() - first);
+    std::array<Fr, kSimdWays> values{};
     for (std::size_t i = 0; i < arity; ++i) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        values[lane] = preimages[((first + lane) * arity) + i];
+      for (std::size_t way = 0; way < ways; ++way) {
+        values[way] = preimages[((first + way) * arity) + i];
       }
-      preimage[i] = load_lanes(values.data());
+      preimage[i] = load_simd(values.data());
     }
-    store_lanes(gadgets::poseidon(system, hash, {preimage.data(), arity}), values.data(), 1);
-    std::copy_n(values.begin(), lanes, &digests[first]);
+    store_simd(gadgets::poseidon(system, hash, {preimage.data(), arity}), values.data(), 1);
+    std::copy_n(values.begin(), ways, &digests[first]);
   }
   return digests;
 }

@@ -14,7 +14,7 @@
 namespace sealant::filecoin {
 
 /// Whether to hash eight at a time: the processor can, and SEALANT_NO_AVX512 is not set.
-bool use_lanes();
+bool use_simd();
 
 /// The bytes of what is to be hashed.
 class Message {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "prover/field.h"
-#include "prover/filecoin/hash/lanes.h"
 #include "prover/filecoin/hash/scalars.h"
+#include "prover/filecoin/hash/simd.h"
 
 namespace sealant::filecoin {
 namespace {
@@ -96,7 +96,7 @@ Matrix inverted(Matrix matrix) {
 void append(Row& list, const Row& more) { list.insert(list.end(), more.begin(), more.end()); }
 
 /// Moves each round's keys back across the matrix before them. In a partial round only the first
-/// lane's key stops at the S-box, and the others go on to the round before.
+/// cell's key stops at the S-box, and the others go on to the round before.
 Row optimised_keys(const Matrix& mds, std::size_t partial_rounds) {
   constexpr std::size_t kHalf = kFullRounds / 2;
   Grain grain(mds.size(), partial_rounds);
@@ -109,8 +109,8 @@ Row optimised_keys(const Matrix& mds, std::size_t partial_rounds) {
     const Row moved = times(undo, rounds[kHalf + i + 1]);
     partial_keys[i] = moved[0];
     Row& earlier = rounds[kHalf + i];
-    for (std::size_t lane = 1; lane < moved.size(); ++lane) {
-      earlier[lane] = earlier[lane] + moved[lane];
+    for (std::size_t cell = 1; cell < moved.size(); ++cell) {
+      earlier[cell] = earlier[cell] + moved[cell];
     }
   }
 
@@ -133,19 +133,19 @@ void factor_matrices(const Matrix& mds, PoseidonConstants<Fr>& out) {
   Row to_first = edge;
   Row from_first = edge;
   Matrix minor_power = minor;
-  out.to_first_lane.assign(out.partial_rounds * width, mds[0][0]);
-  out.from_first_lane.assign(out.partial_rounds * width, kZero);
+  out.to_first_cell.assign(out.partial_rounds * width, mds[0][0]);
+  out.from_first_cell.assign(out.partial_rounds * width, kZero);
   for (std::size_t round = out.partial_rounds; round-- > 0;) {
     to_first = times(minor_inverse, to_first);
-    std::ranges::copy(to_first, &out.to_first_lane[(round * width) + 1]);
-    std::ranges::copy(from_first, &out.from_first_lane[(round * width) + 1]);
+    std::ranges::copy(to_first, &out.to_first_cell[(round * width) + 1]);
+    std::ranges::copy(from_first, &out.from_first_cell[(round * width) + 1]);
     from_first = times(minor, from_first);
     for (Row& row : minor_power) row = times(minor, row);
   }
   out.before_partial = mds[0];
-  for (std::size_t lane = 1; lane < width; ++lane) {
-    out.before_partial.push_back(from_first[lane - 1]);
-    append(out.before_partial, minor_power[lane - 1]);
+  for (std::size_t cell = 1; cell < width; ++cell) {
+    out.before_partial.push_back(from_first[cell - 1]);
+    append(out.before_partial, minor_power[cell - 1]);
   }
 }
 
@@ -153,7 +153,7 @@ PoseidonConstants<Fr> derive(std::size_t arity, std::size_t partial_rounds, std:
   const Matrix mds = cauchy_matrix(arity + 1, arity + 1);
   PoseidonConstants<Fr> out{.width = arity + 1, .partial_rounds = partial_rounds};
   out.keys = optimised_keys(mds, partial_rounds);
-  out.first_lane = prover::power(element(tag) + out.keys[0], 5) + out.keys[out.width];
+  out.first_cell = prover::power(element(tag) + out.keys[0], 5) + out.keys[out.width];
   for (const Row& row : mds) append(out.mds, row);
   factor_matrices(mds, out);
   return out;
@@ -162,8 +162,8 @@ PoseidonConstants<Fr> derive(std::size_t arity, std::size_t partial_rounds, std:
 template <class Constant>
 PoseidonConstants<Constant> converted(const PoseidonConstants<Fr>& in) {
   const auto list = [](const Row& row) { return std::vector<Constant>(row.begin(), row.end()); };
-  return {in.width,     in.partial_rounds,       Constant(in.first_lane), list(in.keys),
-          list(in.mds), list(in.before_partial), list(in.to_first_lane),  list(in.from_first_lane)};
+  return {in.width,     in.partial_rounds,       Constant(in.first_cell), list(in.keys),
+          list(in.mds), list(in.before_partial), list(in.to_first_cell),  list(in.from_first_cell)};
 }
 
 }  // namespace
@@ -184,6 +184,6 @@ const PoseidonConstants<Constant>& constants_of(Poseidon hash) {
 }
 
 template const PoseidonConstants<Fr>& constants_of(Poseidon hash);
-template const PoseidonConstants<LaneConstant>& constants_of(Poseidon hash);
+template const PoseidonConstants<SimdConstant>& constants_of(Poseidon hash);
 
 }  // namespace sealant::filecoin

@@ -24,23 +24,23 @@ inline constexpr std::size_t kFullRounds = 8;
 
 template <class Constant>
 struct PoseidonConstants {
-  std::size_t width;  ///< The arity, and a lane for the tag.
+  std::size_t width;  ///< The arity, and a cell for the tag.
   std::size_t partial_rounds;
 
-  Constant first_lane;  ///< The tag after the first S-box and its key.
+  Constant first_cell;  ///< The tag after the first S-box and its key.
   /// `width` to add before the first round, then one after each S-box. The last round's are zero.
   std::vector<Constant> keys;
 
-  /// `width` factors for each output lane.
+  /// `width` factors for each output cell.
   std::vector<Constant> mds;
   std::vector<Constant> before_partial;  ///< In place of `mds` in the last round before those.
-  /// For each partial round, `width` factors: those of the new first lane, and those by which the
-  /// old first lane adds to each other lane.
-  std::vector<Constant> to_first_lane;
-  std::vector<Constant> from_first_lane;
+  /// For each partial round, `width` factors: those of the new first cell, and those by which the
+  /// old first cell adds to each other cell.
+  std::vector<Constant> to_first_cell;
+  std::vector<Constant> from_first_cell;
 };
 
-/// For Fr and LaneConstant.
+/// For Fr and SimdConstant.
 template <class Constant>
 const PoseidonConstants<Constant>& constants_of(Poseidon hash);
 

@@ -1,4 +1,4 @@
-// Single elements of the scalar field, with the operations that lanes.h has for eight.
+// Single elements of the scalar field, with the operations that simd.h has for eight.
 #pragma once
 
 #include <bit>

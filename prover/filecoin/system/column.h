@@ -16,28 +16,28 @@
 
 namespace sealant::filecoin {
 
-/// Where a column's lanes go in their vector.
+/// Where a column's ways go in their vector.
 struct Placement {
   std::uint32_t first = 0;
-  std::uint32_t lane_distance = 0;
-  std::size_t lanes = 1;  ///< Later lanes are dropped.
+  std::uint32_t way_distance = 0;
+  std::size_t ways = 1;  ///< Later ways are dropped.
 };
 
 /// A Num is always written in full and a Bit always as a code, so that the size of a witness
 /// depends on its circuit alone.
-template <std::size_t kLanes>
+template <std::size_t kWays>
 class Column {
-  /// Lanes hold nearly no bits.
-  static constexpr std::size_t kMaxCodes = kLanes == 1 ? witness::kMaxBlockValues : 8192;
+  /// SIMD columns hold nearly no bits.
+  static constexpr std::size_t kMaxCodes = kWays == 1 ? witness::kMaxBlockValues : 8192;
   static constexpr std::size_t kMaxEscapes = 4096;
   static constexpr std::size_t kLongestPut = 2 * kWordBits;
-  /// No power of two, or all lanes would compete for one set of the cache.
+  /// No power of two, or all ways would compete for one set of the cache.
   static constexpr std::size_t kEscapeStride = kMaxEscapes + 10;
 
  public:
   struct Staging {
-    std::array<std::array<std::int8_t, kMaxCodes + 64>, kLanes> codes;
-    std::array<Fr, kLanes * kEscapeStride> escapes;
+    std::array<std::array<std::int8_t, kMaxCodes + 64>, kWays> codes;
+    std::array<Fr, kWays * kEscapeStride> escapes;
   };
 
   Column(witness::Writer& writer, witness::Vector vector, Placement placement, Staging& staging,
@@ -48,13 +48,13 @@ class Column {
     staging_.escapes[escapes_++] = value;
     put(kEscape);
   }
-  void put(const LaneFr& value) {
-    store_lanes(value, &staging_.escapes[escapes_++], kEscapeStride);
+  void put(const SimdFr& value) {
+    store_simd(value, &staging_.escapes[escapes_++], kEscapeStride);
     put(kEscape);
   }
-  void put(const Small<kLanes>& value) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      staging_.codes[lane][count_] = value.values[lane];
+  void put(const Small<kWays>& value) {
+    for (std::size_t way = 0; way < kWays; ++way) {
+      staging_.codes[way][count_] = value.values[way];
     }
     advance(1);
   }
@@ -83,11 +83,11 @@ class Column {
 
   [[gnu::noinline]] void flush() {
     throw_if_stopped(stop_);
-    for (std::size_t lane = 0; lane < placement_.lanes; ++lane) {
+    for (std::size_t way = 0; way < placement_.ways; ++way) {
       writer_.append_codes(
-          vector_, static_cast<std::uint32_t>(placement_.first + (lane * placement_.lane_distance)),
-          {staging_.codes[lane].data(), count_},
-          prover::as_scalars({&staging_.escapes[lane * kEscapeStride], escapes_}));
+          vector_, static_cast<std::uint32_t>(placement_.first + (way * placement_.way_distance)),
+          {staging_.codes[way].data(), count_},
+          prover::as_scalars({&staging_.escapes[way * kEscapeStride], escapes_}));
     }
     placement_.first += static_cast<std::uint32_t>(count_);
     count_ = 0;
@@ -95,7 +95,7 @@ class Column {
   }
 
  private:
-  static constexpr auto kEscape = Small<kLanes>::all(witness::kEscapeCode);
+  static constexpr auto kEscape = Small<kWays>::all(witness::kEscapeCode);
 
   void advance(std::size_t count) {
     count_ += count;

@@ -11,7 +11,7 @@
 //   Word, Bits, Sum, alloc_word, enforce_bits
 //                  The same for 32 bits at once: see word.h.
 //
-// A system with several lanes runs that many copies of a gadget in step, each on its own values.
+// A system with several ways runs that many copies of a gadget in step, each on its own values.
 #pragma once
 
 #include <array>
@@ -19,8 +19,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "prover/filecoin/hash/lanes.h"
 #include "prover/filecoin/hash/scalars.h"
+#include "prover/filecoin/hash/simd.h"
 
 namespace sealant::filecoin {
 
@@ -45,13 +45,13 @@ struct Small {
   }
 };
 
-/// For Fr or LaneFr.
+/// For Fr or SimdFr.
 template <class Field>
 struct Evaluation {
-  static constexpr std::size_t kLanes = std::is_same_v<Field, Fr> ? 1 : kLaneCount;
+  static constexpr std::size_t kWays = std::is_same_v<Field, Fr> ? 1 : kSimdWays;
   using Num = Field;
-  using Bit = Small<kLanes>;
-  using Constant = std::conditional_t<kLanes == 1, Fr, LaneConstant>;
+  using Bit = Small<kWays>;
+  using Constant = std::conditional_t<kWays == 1, Fr, SimdConstant>;
 
   static Bit zero() { return Bit::all(0); }
   static Bit one() { return Bit::all(1); }

@@ -44,7 +44,7 @@ class RowSink {
 
 class Structure {
  public:
-  static constexpr std::size_t kLanes = 1;
+  static constexpr std::size_t kWays = 1;
   using Num = Combination;
   using Bit = Combination;
   using Constant = Fr;

@@ -15,14 +15,14 @@
 
 namespace sealant::filecoin {
 
-/// Words need a single lane.
+/// Words need a single way.
 template <class Field>
 class Witness : public Evaluation<Field> {
  public:
-  using Evaluation<Field>::kLanes;
+  using Evaluation<Field>::kWays;
   using Evaluation<Field>::product;
   using Num = Field;
-  using Bit = Small<kLanes>;
+  using Bit = Small<kWays>;
   using Word = BasicWord<NoVariables>;
   using Bits = Small<kWordBits>;
 
@@ -58,16 +58,16 @@ class Witness : public Evaluation<Field> {
     spares_.unused.push_back(std::move(staging_));
   }
 
-  static Num number(const std::array<Fr, kLanes>& values) {
-    if constexpr (kLanes == 1) {
+  static Num number(const std::array<Fr, kWays>& values) {
+    if constexpr (kWays == 1) {
       return values[0];
     } else {
-      return load_lanes(values.data());
+      return load_simd(values.data());
     }
   }
-  static Bit bit(const std::array<bool, kLanes>& values) { return std::bit_cast<Bit>(values); }
+  static Bit bit(const std::array<bool, kWays>& values) { return std::bit_cast<Bit>(values); }
   static Bit product(Bit x, const Bit& y) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) x.values[lane] &= y.values[lane];
+    for (std::size_t way = 0; way < kWays; ++way) x.values[way] &= y.values[way];
     return x;
   }
   static Num choose(const Bit& condition, const Num& x, const Num& y) {
@@ -77,13 +77,13 @@ class Witness : public Evaluation<Field> {
 
   /// The sum of 2^i times bit i.
   static Num packed(std::span<const Bit> bits) {
-    std::array<Fr, kLanes> values;
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    std::array<Fr, kWays> values;
+    for (std::size_t way = 0; way < kWays; ++way) {
       Words words{};
       for (std::size_t i = 0; i < bits.size(); ++i) {
-        words[i / 64] |= static_cast<std::uint64_t>(bits[i].values[lane]) << (i % 64);
+        words[i / 64] |= static_cast<std::uint64_t>(bits[i].values[way]) << (i % 64);
       }
-      values[lane] = prover::from_words(words);
+      values[way] = prover::from_words(words);
     }
     return number(values);
   }
@@ -146,7 +146,7 @@ class Witness : public Evaluation<Field> {
   }
 
  private:
-  using Staging = std::array<typename Column<kLanes>::Staging, 4>;
+  using Staging = std::array<typename Column<kWays>::Staging, 4>;
 
   /// Staging takes megabytes, so it is used again, by whichever thread comes next.
   struct Spares {
@@ -164,10 +164,10 @@ class Witness : public Evaluation<Field> {
   }
 
   std::unique_ptr<Staging> staging_ = take_staging();
-  Column<kLanes> aux_;
-  Column<kLanes> a_;
-  Column<kLanes> b_;
-  Column<kLanes> c_;
+  Column<kWays> aux_;
+  Column<kWays> a_;
+  Column<kWays> b_;
+  Column<kWays> c_;
 };
 
 }  // namespace sealant::filecoin

@@ -261,7 +261,7 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Post
   const std::size_t paths_each = paths_of_sector(type.circuit.kind);
   std::vector<Fault> faults(count);
   std::vector<std::vector<Fr>> sector_inputs(count);
-  // The paths of four sectors fill whole lanes.
+  // The paths of four sectors fill whole SIMD vectors.
   prover::parallel_ranges(count, 4, [&](std::size_t begin, std::size_t end) {
     throw_if_stopped(stop);
     std::vector<const MerklePath*> paths;

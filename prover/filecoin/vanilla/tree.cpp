@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "prover/filecoin/hash/hashes.h"
-#include "prover/filecoin/hash/lanes.h"
+#include "prover/filecoin/hash/simd.h"
 #include "prover/parallel.h"
 
 namespace sealant::filecoin {
@@ -36,7 +36,7 @@ std::vector<Fr> Tree::hash_each(const Level& level, std::span<const Fr> children
 std::vector<Fr> roots_reached(const Tree& tree, std::span<const MerklePath* const> paths) {
   const std::vector<Level> levels = tree.levels();
   std::vector<Fr> nodes(paths.size());
-  prover::parallel_ranges(paths.size(), kLaneCount, [&](std::size_t begin, std::size_t end) {
+  prover::parallel_ranges(paths.size(), kSimdWays, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) nodes[i] = paths[i]->leaf;
     std::vector<Fr> children;
     for (const Level& level : levels) {

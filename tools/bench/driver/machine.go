@@ -44,13 +44,13 @@ func (b *bench) firstLine(fallback string, parts ...any) string {
 }
 
 func (b *bench) describeMachine() {
-	lanes := "without"
+	ifma := "without"
 	if strings.Contains(procValue("cpuinfo", "flags"), "avx512ifma") {
-		lanes = "with"
+		ifma = "with"
 	}
 	b.record("machine", fmt.Sprintf("%s; %d cores of %s, %s AVX-512 IFMA; %.0f GiB; Linux %s; %s back end",
 		b.firstLine("no GPU", "nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"),
-		runtime.NumCPU(), procValue("cpuinfo", "model name"), lanes, gib(memoryBytes("MemTotal")),
+		runtime.NumCPU(), procValue("cpuinfo", "model name"), ifma, gib(memoryBytes("MemTotal")),
 		b.firstLine("", "uname", "-r"), b.backend))
 	b.record("version", b.firstLine("", "sealant", "--version"))
 }

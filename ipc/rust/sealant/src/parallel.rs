@@ -18,12 +18,12 @@ where
     let threads = threads.get().min(items.len());
     let items = Mutex::new(items);
     let next = || items.lock().ok()?.next();
-    let drain = || std::iter::from_fn(next).for_each(&work);
+    let pack = || std::iter::from_fn(next).for_each(&work);
     thread::scope(|scope| {
         for _ in 1..threads {
             // Where the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().name("sealant-pack".into()).spawn_scoped(scope, drain);
+            let _ = thread::Builder::new().name("sealant-pack".into()).spawn_scoped(scope, pack);
         }
-        drain();
+        pack();
     });
 }

@@ -12,9 +12,9 @@ namespace sealant::cuda {
 
 /// The host stays one step ahead of the device: far enough that the device never idles, and near
 /// enough that the card is free soon after the host stops.
-class Lane {
+class Stepper {
  public:
-  explicit Lane(bool urgent = false) : compute(urgent), bases(urgent), witness(urgent) {}
+  explicit Stepper(bool urgent = false) : compute(urgent), bases(urgent), witness(urgent) {}
 
   /// Ends a step of `compute`, sleeps until the device begins it, and calls `on_step`.
   void step() {

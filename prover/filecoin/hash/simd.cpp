@@ -1,9 +1,9 @@
 // Only this file is compiled for AVX-512. It uses no inline function of another file, as the linker
 // could hand its copy of one to code that runs on any processor. The tests also compile it with
-// SEALANT_EMULATED_LANES, which spells out the two multiply instructions.
-#include "prover/filecoin/hash/lanes.h"
+// SEALANT_EMULATED_SIMD, which spells out the two multiply instructions.
+#include "prover/filecoin/hash/simd.h"
 
-#ifndef SEALANT_EMULATED_LANES
+#ifndef SEALANT_EMULATED_SIMD
 #include <immintrin.h>
 #endif
 
@@ -15,7 +15,7 @@ namespace {
 using Limb = std::uint64_t __attribute__((vector_size(64)));
 using SignedLimb = std::int64_t __attribute__((vector_size(64)));
 
-constexpr std::size_t kLimbs = kLaneLimbs;
+constexpr std::size_t kLimbs = kSimdLimbs;
 constexpr std::uint64_t kMask = (std::uint64_t{1} << 52) - 1;
 constexpr std::uint64_t kModulusLimbs[kLimbs] = {0xfffff00000001, 0x02fffe5bfefff, 0x9a1d80553bda4,
                                                  0x7d483339d8080, 0x073eda753299d};
@@ -25,11 +25,11 @@ constexpr std::uint64_t kNegatedInverse = 0xffffeffffffff;
 /// Adds the low or the high 52 bits of the product of the low 52 bits of x and y.
 template <bool kHigh>
 Limb multiply_add(Limb sum, Limb x, Limb y) {
-#ifdef SEALANT_EMULATED_LANES
+#ifdef SEALANT_EMULATED_SIMD
   __extension__ using Wide = unsigned __int128;
-  for (std::size_t lane = 0; lane < kLaneCount; ++lane) {
-    const Wide product = Wide{x[lane] & kMask} * (y[lane] & kMask);
-    sum[lane] += static_cast<std::uint64_t>(kHigh ? product >> 52 : product & kMask);
+  for (std::size_t way = 0; way < kSimdWays; ++way) {
+    const Wide product = Wide{x[way] & kMask} * (y[way] & kMask);
+    sum[way] += static_cast<std::uint64_t>(kHigh ? product >> 52 : product & kMask);
   }
   return sum;
 #else
@@ -39,7 +39,7 @@ Limb multiply_add(Limb sum, Limb x, Limb y) {
 #endif
 }
 
-Limb all_lanes(std::uint64_t value) { return Limb{} + value; }
+Limb all_ways(std::uint64_t value) { return Limb{} + value; }
 
 struct Number {
   Limb limbs[kLimbs];
@@ -50,7 +50,7 @@ struct Product {
   Limb limbs[2 * kLimbs] = {};
 };
 
-[[gnu::always_inline]] inline Number number(const LaneFr& x) {
+[[gnu::always_inline]] inline Number number(const SimdFr& x) {
   Number out;
   for (std::size_t i = 0; i < kLimbs; ++i) std::memcpy(&out.limbs[i], x.limbs[i], sizeof(Limb));
   return out;
@@ -58,12 +58,12 @@ struct Product {
 
 [[gnu::always_inline]] inline Number number(const std::uint64_t* limbs) {
   Number out;
-  for (std::size_t i = 0; i < kLimbs; ++i) out.limbs[i] = all_lanes(limbs[i]);
+  for (std::size_t i = 0; i < kLimbs; ++i) out.limbs[i] = all_ways(limbs[i]);
   return out;
 }
 
-[[gnu::always_inline]] inline LaneFr result(const Number& x) {
-  LaneFr out;
+[[gnu::always_inline]] inline SimdFr result(const Number& x) {
+  SimdFr out;
   for (std::size_t i = 0; i < kLimbs; ++i) std::memcpy(out.limbs[i], &x.limbs[i], sizeof(Limb));
   return out;
 }
@@ -120,7 +120,7 @@ struct Product {
 [[gnu::always_inline]] inline Number montgomery_reduced(Product sum) {
 #pragma GCC unroll 5
   for (std::size_t i = 0; i < kLimbs; ++i) {
-    const Limb multiple = multiply_add<false>(Limb{}, sum.limbs[i], all_lanes(kNegatedInverse));
+    const Limb multiple = multiply_add<false>(Limb{}, sum.limbs[i], all_ways(kNegatedInverse));
     add_row(sum, i, multiple, number(kModulusLimbs));
     sum.limbs[i + 1] += sum.limbs[i] >> 52;
   }
@@ -141,40 +141,40 @@ template <class T>
 
 }  // namespace
 
-bool processor_has_lanes() {
-#ifdef SEALANT_EMULATED_LANES
+bool processor_has_simd() {
+#ifdef SEALANT_EMULATED_SIMD
   return true;
 #else
   return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512ifma");
 #endif
 }
 
-LaneConstant::LaneConstant(const Fr& value) {
+SimdConstant::SimdConstant(const Fr& value) {
   Fr times_16;
   blst_fr_lshift(&times_16, &value, 4);
   cut(value.l, limbs);
   cut(times_16.l, limbs_times_16);
 }
 
-LaneFr load_lanes(const Fr* values) {
+SimdFr load_simd(const Fr* values) {
   Limb words[4] = {};
   for (std::size_t i = 0; i < 4; ++i) {
-    for (std::size_t lane = 0; lane < kLaneCount; ++lane) words[i][lane] = values[lane].l[i];
+    for (std::size_t way = 0; way < kSimdWays; ++way) words[i][way] = values[way].l[i];
   }
   Number x;
   cut(words, x.limbs);
   return result(x);
 }
 
-LaneFr broadcast(const LaneConstant& value) { return result(number(value.limbs)); }
+SimdFr broadcast(const SimdConstant& value) { return result(number(value.limbs)); }
 
-void store_lanes(const LaneFr& x, Fr* out, std::size_t stride) {
+void store_simd(const SimdFr& x, Fr* out, std::size_t stride) {
   const Number in = number(x);
   Limb words[4];
   for (unsigned i = 0; i < 4; ++i) {
     words[i] = (in.limbs[i] >> (12 * i)) | (in.limbs[i + 1] << (52 - (12 * i)));
   }
-  // From the words 0 and 1, and 2 and 3, of four lanes, to those lanes' elements.
+  // From the words 0 and 1, and 2 and 3, of four ways, to those ways' elements.
   const auto store_four = [&](Limb low, Limb high, Fr* to) {
     const Limb pairs[2] = {__builtin_shufflevector(low, high, 0, 1, 8, 9, 2, 3, 10, 11),
                            __builtin_shufflevector(low, high, 4, 5, 12, 13, 6, 7, 14, 15)};
@@ -192,23 +192,23 @@ void store_lanes(const LaneFr& x, Fr* out, std::size_t stride) {
              out + (4 * stride));
 }
 
-LaneFr operator+(const LaneFr& x, const LaneFr& y) {
+SimdFr operator+(const SimdFr& x, const SimdFr& y) {
   return result(reduced(plus(number(x), number(y))));
 }
 
-LaneFr operator-(const LaneFr& x, const LaneFr& y) {
+SimdFr operator-(const SimdFr& x, const SimdFr& y) {
   return result(difference(number(x), number(y)));
 }
 
-LaneFr operator+(const LaneFr& x, const LaneConstant& y) {
+SimdFr operator+(const SimdFr& x, const SimdConstant& y) {
   return result(reduced(plus(number(x), number(y.limbs))));
 }
 
-LaneFr operator-(const LaneFr& x, const LaneConstant& y) {
+SimdFr operator-(const SimdFr& x, const SimdConstant& y) {
   return result(difference(number(x), number(y.limbs)));
 }
 
-LaneFr operator*(const LaneFr& x, const LaneFr& y) {
+SimdFr operator*(const SimdFr& x, const SimdFr& y) {
   // The multiplier ignores what the shift leaves above bit 52.
   const Number plain = number(y);
   Number times_16;
@@ -220,13 +220,13 @@ LaneFr operator*(const LaneFr& x, const LaneFr& y) {
   return result(montgomery_reduced(sum));
 }
 
-LaneFr add_multiple(const LaneFr& sum, const LaneFr& x, const LaneConstant& factor) {
+SimdFr add_multiple(const SimdFr& sum, const SimdFr& x, const SimdConstant& factor) {
   Product product;
   add_product(product, number(x), number(factor.limbs_times_16));
   return result(reduced(plus(number(sum), montgomery_reduced(product))));
 }
 
-LaneFr dot(const LaneFr* x, const LaneConstant* factors, std::size_t count) {
+SimdFr dot(const SimdFr* x, const SimdConstant* factors, std::size_t count) {
   Product sum;
   for (std::size_t i = 0; i < count; ++i) {
     add_product(sum, number(x[i]), number(factors[i].limbs_times_16));
@@ -234,9 +234,9 @@ LaneFr dot(const LaneFr* x, const LaneConstant* factors, std::size_t count) {
   return result(montgomery_reduced(sum));
 }
 
-LaneFr select(const std::int8_t* conditions, const LaneFr& x, const LaneFr& y) {
+SimdFr select(const std::int8_t* conditions, const SimdFr& x, const SimdFr& y) {
   SignedLimb chosen = {};
-  for (std::size_t lane = 0; lane < kLaneCount; ++lane) chosen[lane] = conditions[lane] != 0;
+  for (std::size_t way = 0; way < kSimdWays; ++way) chosen[way] = conditions[way] != 0;
   const Number first = number(x);
   Number out = number(y);
   for (std::size_t i = 0; i < kLimbs; ++i) {
