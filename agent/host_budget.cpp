@@ -4,7 +4,6 @@
 
 #include "agent/format.h"
 #include "io/base/text.h"
-#include "ipc/defaults.h"
 
 namespace sealant::agent {
 namespace {
@@ -23,8 +22,6 @@ void HostBudget::measure(const HostFacts& host, std::uint64_t own_bytes,
   if (!follows_machine()) return;
   context_.budget_now =
       std::max(budget_now(host, own_bytes, own_huge_bytes), std::min(budget, kLeastBudgetBytes));
-  machine_bytes_ =
-      std::max(ipc::usable_budget(host.total_bytes) + own_huge_bytes, context_.budget_now);
 }
 
 std::uint64_t HostBudget::budget_bytes() const {
@@ -47,10 +44,7 @@ void HostBudget::advance(std::span<MemoryUser* const> users) {
     wishes.leaving_bytes -= file.held_bytes;
     if (file.preloaded) on_top_bytes_ += file.bytes;
   }
-  for (const MemoryUser* user : users) {
-    const UserWish& wish = wishes.users.emplace_back(user->wish());
-    if (wish.background) on_top_bytes_ += wish.bytes;
-  }
+  for (const MemoryUser* user : users) wishes.users.push_back(user->wish());
 
   const MemoryPlan plan = plan_memory(wishes);
   shifting_ = plan.shifting;
@@ -62,8 +56,7 @@ void HostBudget::advance(std::span<MemoryUser* const> users) {
 void HostBudget::require_room(const std::string& purpose, std::uint64_t bytes,
                               bool background) const {
   const HostPlan& host = context_.host;
-  const std::uint64_t budget =
-      background ? std::max(machine_bytes_, host.budget_bytes) : host.budget_bytes;
+  const std::uint64_t budget = host.budget_bytes;
   std::uint64_t taken = (host.least_segments * host.segment_bytes) + host.ring_bytes();
   if (background) taken += host.vanilla_bytes();
   for (const SrsHandle& entry : cache_.entries()) taken += entry->kept ? entry->bytes() : 0;

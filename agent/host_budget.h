@@ -33,7 +33,6 @@ class HostBudget {
   SrsCache& cache_;
   bool shifting_ = false;
   std::uint64_t on_top_bytes_ = 0;
-  std::uint64_t machine_bytes_ = 0;  ///< The budget on a machine with no other program.
   std::uint64_t page_cache_bytes_ = 0;
 };
 

@@ -8,25 +8,21 @@
 
 #include "agent/policy/budget.h"
 #include "agent/policy/worker_plan.h"
+#include "io/host.h"
 
 namespace sealant::agent {
 
 /// Reads /proc and /sys under `root`.
-HostFacts read_host_facts(const std::string& root = "");
+HostFacts read_host_facts(const std::string& root = "/");
 
 /// The NUMA node that all these devices are on; nothing if they differ or it is not known.
 std::optional<int> common_numa_node(const std::vector<WorkerPlan>& workers,
-                                    const std::string& root = "");
+                                    const std::string& root = "/");
 /// Memory that this thread and its later children touch comes from `node` while it has any.
 bool prefer_numa_node(int node);
 
-struct ResidentMemory {
-  std::uint64_t bytes = 0;
-  std::uint64_t peak_bytes = 0;
-  std::uint64_t huge_bytes = 0;
-};
-/// Of this process, huge pages included.
-ResidentMemory resident_memory();
+using io::resident_memory;
+using io::ResidentMemory;
 
 /// Raises the soft limits on descriptors and locked memory to the hard ones. Returns the first.
 std::uint64_t raise_limits();

@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Node, "The doctor reads a healthy node and has no complaint", "
   CHECK(complaints().empty());
   CHECK(machine.kernel.cards.size() == 1);
   CHECK(machine.kernel.driver_version == "580.65.06");
-  CHECK(machine.kernel.memory_bytes == 256 * kGiB);
+  CHECK(machine.kernel.memory.total_bytes == 256 * kGiB);
 }
 
 TEST_CASE_METHOD(Node, "The doctor tells apart the causes of a missing GPU", "[doctor]") {
@@ -149,20 +149,32 @@ TEST_CASE_METHOD(Node, "The doctor adds huge pages to those that others use", "[
 
 TEST_CASE_METHOD(Node, "The doctor finds the limit that binds", "[doctor]") {
   SECTION("a cgroup above the agent's") {
-    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(16 * kGiB));
+    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(8 * kGiB));
     complains("memory", problem, "sudo systemctl set-property system.slice MemoryMax=28G");
+  }
+  SECTION("a limit that only throttles") {
+    set("sys/fs/cgroup/system.slice/sealantd.service/memory.high", std::to_string(8 * kGiB));
+    complains("memory", problem, "sudo systemctl set-property sealantd.service MemoryHigh=28G");
+  }
+  SECTION("a limit that the pool's huge pages are outside of") {
+    set("sys/fs/cgroup/system.slice/memory.max", std::to_string(16 * kGiB));
+    CHECK(complaints().empty());
+  }
+  SECTION("another program's huge pages") {
+    set("proc/meminfo", "MemTotal: 268435456 kB\nHugetlb: 260046848 kB");
+    complains("memory", problem, "# reserve fewer huge pages", "248.0 GiB reserved");
   }
   SECTION("a container on cgroup v1") {
     set("proc/self/cgroup", "5:cpu:/x\n4:memory:/docker/1f");
     set("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
     CHECK(complaints().empty());
-    set("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(16 * kGiB));
+    set("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(8 * kGiB));
     complains("memory", problem, "# raise the container's limit");
   }
   SECTION("the host") {
     set("proc/meminfo", "MemTotal: 31000000 kB");
     CHECK(complaints().empty());
-    set("proc/meminfo", "MemTotal: 16777216 kB");
+    set("proc/meminfo", "MemTotal: 16777216 kB\nHugetlb: 8388608 kB");
     complains("memory", problem, "# add memory", "witness of window-32g");
   }
   SECTION("a slow disk") {

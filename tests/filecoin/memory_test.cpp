@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "io/base/units.h"
+#include "io/host.h"
 #include "prover/filecoin/generator.h"
 #include "tests/filecoin/repeated_porep.h"
 
@@ -14,14 +15,11 @@ using namespace sealant::filecoin;
 
 namespace {
 
-std::uint64_t bytes_in_status(const std::string& key) {
+io::ResidentMemory memory_in_use() {
   malloc_trim(0);
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != key;) {
-  }
-  std::uint64_t kib = 0;
-  REQUIRE(status >> kib);
-  return kib * kKiB;
+  const io::ResidentMemory memory = io::resident_memory();
+  REQUIRE(memory.bytes > 0);
+  return memory;
 }
 
 }  // namespace
@@ -40,13 +38,13 @@ TEST_CASE("a non-interactive PoRep of 126 partitions is read in the memory that 
     const std::size_t size = text.size();
     text.resize(size + kVanillaPadding);
     const auto bytes = std::as_bytes(std::span(text)).first(size);
-    const std::uint64_t before = bytes_in_status("VmRSS:");
+    const std::uint64_t before = memory_in_use().bytes;
     REQUIRE(std::ofstream("/proc/self/clear_refs") << 5 << std::flush);  // Resets the peak.
 
     const Generator generator(input.statement, bytes, {}, test::repeated_challenges);
     CHECK(generator.partitions() == 126);
-    CHECK(size + bytes_in_status("VmHWM:") - before <= reading_bytes(Kind::porep, size));
-    CHECK(bytes_in_status("VmRSS:") - before <= generator.memory_bytes());
+    CHECK(size + memory_in_use().peak_bytes - before <= reading_bytes(Kind::porep, size));
+    CHECK(memory_in_use().bytes - before <= generator.memory_bytes());
   }
   CHECK_THROWS_WITH(Generator::of(input.statement, std::move(input.proofs)),
                     Catch::Matchers::ContainsSubstring("challenge 0, the data's path is for node"));

@@ -76,7 +76,7 @@ std::vector<std::pair<std::string, std::string>> describe_setting(const std::str
           {"cards", has_agent ? describe_cards(report->snapshot) : "unknown"},
           {"driver", kernel.driver_version.empty() ? "none" : kernel.driver_version},
           {"processor", std::format("{}, {} threads", model, prover::thread_count())},
-          {"memory", format_bytes(kernel.memory_bytes)},
+          {"memory", format_bytes(kernel.memory.total_bytes)},
           {"disk", describe_disk(params_dir)}};
 }
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <format>
 
+#include "io/host.h"
 #include "tools/cli/output.h"
-#include "tools/cli/own_memory.h"
 
 namespace sealant::cli {
 
@@ -28,7 +28,7 @@ void FilecoinReport::add_counts(const filecoin::CircuitCounts& counts) {
 void FilecoinReport::add_totals(std::uint32_t jobs, std::uint64_t duration_ns) {
   add_time("total", duration_ns);
   if (jobs > 1) add("proofs_an_hour", std::round(36e12 * jobs / double(duration_ns)) / 10);
-  add("peak_memory_mib", own_peak_bytes() >> 20);
+  add("peak_memory_mib", io::resident_memory().ordinary_peak_bytes() >> 20);
 }
 
 void FilecoinReport::print(const Globals& globals) const {

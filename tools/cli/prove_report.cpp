@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdio>
 
+#include "io/host.h"
 #include "tools/cli/output.h"
-#include "tools/cli/own_memory.h"
 
 namespace sealant::cli {
 namespace {
@@ -22,7 +22,8 @@ struct Summary {
 };
 
 std::vector<std::pair<const char*, std::uint64_t>> peak_memory(const Run& run) {
-  std::vector<std::pair<const char*, std::uint64_t>> peaks = {{"client", own_peak_bytes()}};
+  std::vector<std::pair<const char*, std::uint64_t>> peaks = {
+      {"client", io::resident_memory().ordinary_peak_bytes()}};
   if (!run.agent) return peaks;
   peaks.emplace_back("agent", run.agent->snapshot.memory.peak_resident_bytes);
   std::uint64_t device_bytes = 0;

@@ -5,7 +5,6 @@
 
 #include "cuda/cards/code.h"
 #include "io/base/text.h"
-#include "ipc/defaults.h"
 #include "tools/doctor/checks.h"
 
 namespace sealant::doctor {
@@ -23,7 +22,7 @@ constexpr std::uint64_t kEnoughMemlockBytes = 8 * kMiB;
 
 /// The agent's pool, or the one that it would choose by default.
 std::uint64_t pool_bytes(const Machine& machine) {
-  if (!machine.agent_lives()) return ipc::default_pool(ipc::default_budget(machine.memory_bytes()));
+  if (!machine.agent_lives()) return default_pool_bytes(machine.kernel.memory);
   return machine.agent->snapshot.memory.usual_pool_bytes;
 }
 
@@ -127,15 +126,15 @@ Finding check_link(const Card& card) {
 }
 
 Finding check_huge_pages(const Machine& machine) {
-  const Kernel& kernel = machine.kernel;
+  const io::HugePages& pages = machine.kernel.memory.pages_2mib;
   const std::string pool = "a witness pool of " + format_bytes(pool_bytes(machine));
   const std::uint64_t needed = (pool_bytes(machine) + kHugePageBytes - 1) / kHugePageBytes;
-  const std::string free = to_string(kernel.free_huge_pages) + " of " +
-                           to_string(kernel.huge_pages) + " pages of 2 MiB are free";
+  const std::string free =
+      to_string(pages.free) + " of " + to_string(pages.count) + " pages of 2 MiB are free";
   if (machine.agent_lives() && machine.agent->snapshot.memory.huge_pages) {
     return {"huge_pages", ok, "the agent has " + pool + " on huge pages"};
   }
-  if (kernel.free_huge_pages >= needed) {
+  if (pages.free >= needed) {
     if (fallback_in_force(machine, "small_pages") == nullptr) {
       return {"huge_pages", ok, free + ", enough for " + pool};
     }
@@ -144,7 +143,7 @@ Finding check_huge_pages(const Machine& machine) {
   }
   // Pages in use belong to other programs. vm.nr_hugepages would count the default size, maybe 1
   // GiB.
-  const std::uint64_t total = kernel.huge_pages + needed - kernel.free_huge_pages;
+  const std::uint64_t total = pages.count + needed - pages.free;
   return {"huge_pages", warning, free + ", and " + pool + " needs " + to_string(needed),
           "echo " + to_string(total) +
               " | sudo tee /sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages" +

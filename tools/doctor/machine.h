@@ -1,7 +1,6 @@
 // The facts about a machine that decide whether, and how fast, Sealant proves on it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "cuda/cards/bus.h"
 #include "cuda/cards/cards.h"
+#include "io/host.h"
 #include "ipc/queue/reader.h"
 #include "prover/platform.h"
 
@@ -31,14 +31,9 @@ struct Kernel {
   std::string driver_version;  ///< Empty if the module is not loaded.
   bool has_control_node = false;
   bool has_uvm_node = false;
-  std::uint64_t huge_pages = 0;       ///< Of 2 MiB.
-  std::uint64_t free_huge_pages = 0;  ///< Neither used nor promised.
   bool transparent_huge_pages = true;
-  std::uint64_t memory_bytes = 0;
-  // Of the process asked about. Empty is "no limit".
-  std::optional<std::uint64_t> memlock_bytes;
-  std::optional<std::uint64_t> cgroup_bytes;
-  std::string limiting_cgroup;
+  io::MachineMemory memory;                    ///< Its cgroup is that of the process asked about.
+  std::optional<std::uint64_t> memlock_bytes;  ///< Likewise. Empty is "no limit".
 };
 
 struct Socket {
@@ -80,9 +75,6 @@ struct Machine {
   std::string params_dir_error;
   std::vector<ParamsFile> params;
 
-  [[nodiscard]] std::uint64_t memory_bytes() const {
-    return std::min(kernel.memory_bytes, kernel.cgroup_bytes.value_or(kernel.memory_bytes));
-  }
   /// The kernel's limits are then the agent's, and not this process's.
   [[nodiscard]] bool agent_lives() const {
     using ipc::queue::State;

@@ -14,41 +14,69 @@ using enum Level;
 /// A deadline can have ten partitions, and has 30 minutes.
 constexpr double kSlowestReadSeconds = 180;
 
-/// With the default settings. WinningPoSt has a part of the pool for itself.
-bool holds(std::uint64_t memory_bytes, std::uint64_t witness_bytes) {
-  const std::uint64_t pool = ipc::largest_pool(ipc::default_budget(memory_bytes));
+std::uint64_t free_huge_bytes(const io::MachineMemory& memory) {
+  return memory.pages_2mib.free * 2 * kMiB;
+}
+
+/// With no settings. Huge pages count only if they hold the whole pool.
+std::uint64_t budget_of(const io::MachineMemory& memory) {
+  const std::uint64_t pool = default_pool_bytes(memory);
+  return ipc::default_budget(memory.allowed_bytes() + (free_huge_bytes(memory) >= pool ? pool : 0));
+}
+
+/// WinningPoSt has a part of the pool for itself.
+bool holds(const io::MachineMemory& memory, std::uint64_t witness_bytes) {
+  const std::uint64_t pool = ipc::largest_pool(budget_of(memory));
   return witness_bytes + std::min(128 * kMiB, pool / 4) <= pool;
+}
+
+std::string describe(const io::MachineMemory& memory) {
+  if (memory.cgroup && memory.cgroup->bytes < memory.ordinary_bytes) {
+    return std::format("cgroup {} allows {}", memory.cgroup->group,
+                       format_bytes(memory.cgroup->bytes));
+  }
+  const std::uint64_t reserved = memory.total_bytes - memory.ordinary_bytes;
+  return format_bytes(memory.total_bytes) + " of RAM" +
+         (reserved == 0 ? "" : " with " + format_bytes(reserved) + " reserved as huge pages");
+}
+
+std::string remedy(const io::MachineMemory& memory, std::uint64_t witness_bytes) {
+  if (!holds({.ordinary_bytes = memory.total_bytes}, witness_bytes)) return "# add memory";
+  io::MachineMemory unlimited = memory;
+  unlimited.cgroup.reset();
+  if (!memory.cgroup || !holds(unlimited, witness_bytes)) {
+    return "# reserve fewer huge pages, or add memory";
+  }
+  const std::string enough = std::format("{}G", (ipc::kDefaultFootprintBytes / kGiB) + 4);
+  const std::string unit = std::filesystem::path(memory.cgroup->group).filename();
+  if (!unit.ends_with(".service") && !unit.ends_with(".slice") && !unit.ends_with(".scope")) {
+    return "# raise the container's limit: docker run --memory " + enough;
+  }
+  return std::format("sudo systemctl set-property {} {}={}", shell_word(unit),
+                     memory.cgroup->throttles ? "MemoryHigh" : "MemoryMax", enough);
 }
 
 }  // namespace
 
+std::uint64_t default_pool_bytes(const io::MachineMemory& memory) {
+  return ipc::default_pool(ipc::default_budget(memory.allowed_bytes() + free_huge_bytes(memory)));
+}
+
 /// A running agent says itself what it cannot prove, under its own settings.
 Finding check_memory(const Machine& machine) {
-  const Kernel& kernel = machine.kernel;
-  const bool limited = machine.memory_bytes() < kernel.memory_bytes;
-  const std::string has = limited ? std::format("cgroup {} allows {}", kernel.limiting_cgroup,
-                                                format_bytes(machine.memory_bytes()))
-                                  : format_bytes(kernel.memory_bytes) + " of RAM";
+  const io::MachineMemory& memory = machine.kernel.memory;
   const auto largest = std::ranges::max_element(machine.params, {}, &ParamsFile::witness_bytes);
   if (machine.agent_lives() || largest == machine.params.end() ||
-      holds(machine.memory_bytes(), largest->witness_bytes)) {
-    const std::uint64_t budget = machine.agent_lives()
-                                     ? machine.agent->snapshot.memory.budget_bytes
-                                     : ipc::default_budget(machine.memory_bytes());
-    return {"memory", ok, std::format("{}; the agent's budget is {}", has, format_bytes(budget))};
+      holds(memory, largest->witness_bytes)) {
+    const std::uint64_t budget =
+        machine.agent_lives() ? machine.agent->snapshot.memory.budget_bytes : budget_of(memory);
+    return {"memory", ok,
+            std::format("{}; the agent's budget is {}", describe(memory), format_bytes(budget))};
   }
-
-  const std::string detail = std::format("{}, which is too little for a witness of {} ({})", has,
-                                         largest->circuit, format_bytes(largest->witness_bytes));
-  const std::string enough = std::format("{}G", (ipc::kDefaultFootprintBytes / kGiB) + 4);
-  if (!holds(kernel.memory_bytes, largest->witness_bytes))
-    return {"memory", problem, detail, "# add memory"};
-  const std::string unit = std::filesystem::path(kernel.limiting_cgroup).filename();
-  const bool of_systemd =
-      unit.ends_with(".service") || unit.ends_with(".slice") || unit.ends_with(".scope");
-  return {"memory", problem, detail,
-          of_systemd ? "sudo systemctl set-property " + shell_word(unit) + " MemoryMax=" + enough
-                     : "# raise the container's limit: docker run --memory " + enough};
+  return {"memory", problem,
+          std::format("{}, which is too little for a witness of {} ({})", describe(memory),
+                      largest->circuit, format_bytes(largest->witness_bytes)),
+          remedy(memory, largest->witness_bytes)};
 }
 
 void check_disk(const Machine& machine, Findings& findings) {
