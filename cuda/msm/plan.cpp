@@ -11,8 +11,9 @@ namespace {
 // Costs, in Fp products on G1. The arithmetic of G2 costs three times as much.
 constexpr double kMixedAddition = 10;
 constexpr double kAffineAddition = 7.5;
+constexpr double kAffineTask = 33;  // Its first sweep, and the mixed addition that ends it.
 constexpr double kFullAddition = 14;
-constexpr double kInversion = 45;
+constexpr double kInversion = 38;
 constexpr double kGrouping = 0.7;
 constexpr double kTaskUpkeep = 2;
 constexpr double kChunkLaunches = 4e4;  // for each multiprocessor
@@ -21,26 +22,30 @@ constexpr u32 kMaxWindows = 85;
 constexpr u32 kMinChunk = 1U << 8;
 constexpr u32 kMaxEntries = 7U << 28;
 
-/// Short enough that the entries of a single bucket would still occupy the card.
+/// Short enough that the entries of a single bucket would still occupy the card. Affine tasks are
+/// dear, so they may be up to four times as long where that keeps the usual bucket in one.
 u32 task_length(const MsmPlan& plan) {
-  const u32 wanted_tasks = plan.batch_threads != 0
-                               ? plan.batch_threads * kTasksPerBatchThread
-                               : plan.multiprocessors * kMixedTasksPerMultiprocessor;
-  return std::clamp(plan.entries() / wanted_tasks, plan.batch_threads != 0 ? 32U : 16U,
+  if (plan.batch_threads == 0) {
+    const u32 wanted_tasks = plan.multiprocessors * kMixedTasksPerMultiprocessor;
+    return std::clamp(plan.entries() / wanted_tasks, 16U, kMaxTaskLength);
+  }
+  const u32 usual = plan.entries() / (plan.batch_threads * kTasksPerBatchThread);
+  const u32 whole_bucket = 2 * (plan.chunk_terms >> plan.log_row);
+  return std::clamp(whole_bucket <= 4 * usual ? std::max(usual, whole_bucket) : usual, 32U,
                     kMaxTaskLength);
 }
 
 double cost(const MsmPlan& plan) {
   const double entries = plan.entries();
-  const double mean_length = entries / plan.buckets();
-  const double slots = mean_length > plan.task_length ? plan.slots() : 0;
+  const double narrow_length = static_cast<double>(plan.chunk_terms) / (1U << plan.log_row);
+  const double slots = 1.5 * narrow_length > plan.task_length ? plan.slots() : 0;
   const double tasks = std::min<double>(entries, plan.buckets()) + slots;
   double adding = entries * kMixedAddition;
   if (plan.batch_threads != 0) {
-    const double shared_by = tasks / plan.batch_threads;
-    if (shared_by < 2 * kMinSumsPerInversion) return 1e30;
-    adding = ((entries - tasks) * (kAffineAddition + (kInversion / shared_by))) +
-             (tasks * kMixedAddition);
+    if (tasks / plan.batch_threads < 2 * kMinSumsPerInversion) return 1e30;
+    const double steps = std::min<double>(narrow_length, plan.task_length);
+    adding = ((entries - tasks) * kAffineAddition) + (tasks * kAffineTask) +
+             (steps * plan.batch_threads * kInversion);
   }
   const double weight = plan.shape.group == prover::Group::g1 ? 1 : 3;
   const double chunk = (weight * (adding + (slots * kFullAddition))) + (kGrouping * entries) +
