@@ -9,6 +9,7 @@
 #include "cuda/device/stepper.h"
 #include "cuda/msm/msm.h"
 #include "cuda/witness/upload.h"
+#include "prover/bases/selection.h"
 #include "prover/partition.h"
 
 namespace sealant::cuda {
@@ -23,6 +24,7 @@ struct CardState {
     srs_id.reset();
     densities.reset();
     arrived = {};
+    selection.reset();
   }
 
   Card card;
@@ -40,10 +42,13 @@ struct CardState {
 
   Buffer arena;
   MemoryPlan plan;
-  /// The SRS whose twiddles the arena holds, and the resident sections and densities that it holds.
+  /// The SRS whose twiddles the arena holds, and the sections and densities that it holds.
   std::optional<u64> srs_id;
   PerQuery<bool> arrived;
   std::shared_ptr<const prover::Densities> densities;
+  /// The selection whose bases it holds. Null for those that did not fit.
+  std::weak_ptr<const prover::Selection> selection;
+  PerQuery<const std::byte*> selected_bases;
 };
 
 }  // namespace sealant::cuda

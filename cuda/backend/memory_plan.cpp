@@ -20,6 +20,9 @@ constexpr std::size_t kLeastScratch = std::size_t{1} << 20;
 /// A bucket in G2, with its task.
 constexpr std::size_t kBucketBytes = 512;
 
+/// One in 77 of a seal's variables is no bit, and has some 300 bytes of bases.
+constexpr std::size_t kSelectionBytesPerVariable = 5;
+
 /// Long enough that a stretch's launches cost less than its additions.
 constexpr std::size_t kLongestStretch = 4 * prover::PieceGrid::kMostPieceBytes;
 
@@ -61,6 +64,14 @@ std::size_t useful_scratch(const MemoryPlan& plan, const CardTuning& tuning, std
   return most;
 }
 
+/// As many whole chunks of H's sum as `spare` holds.
+u32 head_of_h(const MemoryPlan& plan, const CardTuning& tuning, std::size_t spare) {
+  const MsmShape shape{prover::Group::g1, plan.sizes.domain(), 0, false};
+  const auto msm = plan_msm(shape, tuning, plan.work_bytes - vector_bytes(plan));
+  return msm ? static_cast<u32>(spare / point_bytes(Query::h) / msm->chunk_terms * msm->chunk_terms)
+             : 0;
+}
+
 /// Adds to the smallest plan what buys most speed first.
 MemoryPlan spend(MemoryPlan plan, const CardTuning& tuning, std::size_t budget, bool pass_beside) {
   const auto spare = [&] { return (budget - plan.bytes()) / 256 * 256; };
@@ -96,11 +107,23 @@ MemoryPlan spend(MemoryPlan plan, const CardTuning& tuning, std::size_t budget, 
   if (plan.pass_beside && plan.planes == kMaxPlanes) {
     try_change([](MemoryPlan& changed) { changed.planes = kMaxBatch; });
   }
-  grow_work(3 * vector_bytes(plan));
-  for (const Query query : prover::kQueriesByUse) {
-    try_change([query](MemoryPlan& changed) { changed.resident[query] = true; });
+  if (plan.pass_beside) {
+    try_change([](MemoryPlan& changed) {
+      changed.selection_bytes = changed.variables() * kSelectionBytesPerVariable;
+    });
   }
-  grow_work(kUnlimited);
+  // Enough for H in four chunks, or in eight: mixed additions gain little from longer ones.
+  grow_work(vector_bytes(plan) / 4 * (tuning.batch_affine ? 14 : 9));
+  const auto try_resident = [&](Query query) {
+    try_change([query](MemoryPlan& changed) { changed.resident[query] = true; });
+  };
+  try_resident(Query::h);
+  if (!plan.resident[Query::h]) {
+    try_change([&](MemoryPlan& changed) { changed.h_head = head_of_h(plan, tuning, spare()); });
+  }
+  for (const Query query : variable_queries(false)) try_resident(query);
+  if (plan.h_head == 0) grow_work(kUnlimited);
+  try_resident(Query::b_g1);  // Only a caller's own r needs it.
   return plan;
 }
 
@@ -112,10 +135,14 @@ u32 MemoryPlan::points(Query query) const {
   return sizes.points()[query] + (query == Query::l ? sizes.ic : 0);
 }
 
+u32 MemoryPlan::points_on_card(Query query) const {
+  return resident[query] ? points(query) : query == Query::h ? h_head : 0;
+}
+
 std::size_t MemoryPlan::resident_bytes() const {
   std::size_t total = 0;
   for (const Query query : kQueries) {
-    total += resident[query] ? section_bytes(query) : 0;
+    total += std::size_t{points_on_card(query)} * point_bytes(query);
   }
   return total;
 }
@@ -129,10 +156,10 @@ Layout::Layout(const MemoryPlan& plan, std::byte* memory) {
   };
   Carver carver(memory);
   for (const Query query : kQueries) {
-    if (plan.resident[query]) {
-      sections[query] = carver.take<std::byte>(plan.section_bytes(query));
-    }
+    sections[query] =
+        carver.take<std::byte>(std::size_t{plan.points_on_card(query)} * point_bytes(query));
   }
+  selected_bases = carver.take_bytes(plan.selection_bytes);
   twiddles = Twiddles(carver, plan.log_domain(), {.fp64 = plan.fp64});
   for (RankedBits& set : densities) set = ranked_bits(carver);
   bit_rows = carver.take<u32>(2 * std::size_t{divide_up(plan.sizes.domain(), 64U)});

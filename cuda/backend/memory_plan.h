@@ -46,6 +46,10 @@ struct MemoryPlan {
   std::size_t staging_bytes = 0;  ///< For the next witness.
   std::size_t work_bytes = 0;
   PerQuery<bool> resident;
+  /// Where H is not resident, so many of its first points are. Each partition needs all of H, and
+  /// PCIe 3 or 4 brings it more slowly than a fast card adds it.
+  u32 h_head = 0;
+  std::size_t selection_bytes = 0;  ///< For the bases of a prover::Selection.
 
   [[nodiscard]] u32 log_domain() const;
   /// Variables are numbered inputs first, then aux values, each padded to a multiple of 64.
@@ -57,6 +61,7 @@ struct MemoryPlan {
   [[nodiscard]] std::size_t section_bytes(Query query) const {
     return points(query) * std::size_t{point_bytes(query)};
   }
+  [[nodiscard]] u32 points_on_card(Query query) const;
   [[nodiscard]] std::size_t resident_bytes() const;
   [[nodiscard]] std::size_t bytes() const;
 };
@@ -65,7 +70,8 @@ struct MemoryPlan {
 struct Layout {
   Layout(const MemoryPlan& plan, std::byte* memory);
 
-  PerQuery<std::byte*> sections;  ///< Null unless resident.
+  PerQuery<std::byte*> sections;  ///< As much of each as is on the card.
+  std::span<std::byte> selected_bases;
   Twiddles twiddles;
   std::array<RankedBits, kDensities> densities;
   u32* bit_rows;  ///< Of prepared bases.

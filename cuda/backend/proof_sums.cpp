@@ -248,7 +248,7 @@ void ProofSums::load_tables() {
 void ProofSums::load_bases() {
   if (card_.srs_id != srs_.id) load_tables();
   for (const Query query : prover::kQueriesByUse) {
-    if (plan_.resident[query] && srs_.bases->keeps(query)) sections_.whole(query);
+    if (srs_.bases->keeps(query)) sections_.whole(query);
   }
   stepper_.compute.finish();
 }

@@ -11,16 +11,21 @@ Sections::Sections(CardState& card, const Layout& layout, prover::BaseStore& sto
       layout_(layout),
       route_{card.card, card.stepper, store, card.tuning.fp64, card.bad_pieces.data<u32>()} {}
 
+prover::BaseRange Sections::part_on_card(Query query) const {
+  const u32 points = route_.store.grid().section(query).count;
+  return {query, 0, std::min(points, card_.plan.points_on_card(query))};
+}
+
 void Sections::fetch(std::span<const Query> queries) {
   const auto is_new = [this](Query query) {
-    return card_.plan.resident[query] && !card_.arrived[query] && !fetched_[query];
+    return card_.plan.points_on_card(query) != 0 && !card_.arrived[query] && !fetched_[query];
   };
   if (std::ranges::none_of(queries, is_new)) return;
   std::erase_if(order_, [this](Query query) { return has(query); });
   std::ranges::copy_if(queries, std::back_inserter(order_), is_new);
   std::vector<prover::BaseRange> ranges;
   ranges.reserve(order_.size());
-  for (const Query query : order_) ranges.push_back(route_.store.grid().section(query));
+  for (const Query query : order_) ranges.push_back(part_on_card(query));
   fetcher_.expect(ranges);
   for (const prover::BaseRange& range : ranges) {
     if (!is_new(range.query)) continue;
@@ -31,7 +36,9 @@ void Sections::fetch(std::span<const Query> queries) {
 void Sections::expect(std::span<const Query> queries) {
   std::vector<prover::BaseRange> ranges;
   for (const Query query : queries) {
-    if (!card_.plan.resident[query]) ranges.push_back(route_.store.grid().section(query));
+    const u32 held = part_on_card(query).count;
+    const u32 points = route_.store.grid().section(query).count;
+    if (held < points) ranges.push_back({query, held, points - held});
   }
   streamer_.expect(ranges);
 }
@@ -52,13 +59,15 @@ bool Sections::poll(Query query) {
 
 Bases Sections::whole(Query query) {
   Bases bases{.group = group_of(query), .range = route_.store.grid().section(query)};
-  if (!card_.plan.resident[query]) {
-    bases.uploader = &streamer_;
-    return bases;
-  }
   fetch({&query, 1});
-  while (!has(query)) poll(query);
-  bases.device = layout_.sections[query];
+  while (fetched_[query] && !has(query)) poll(query);
+  if (card_.plan.resident[query]) {
+    bases.device = layout_.sections[query];
+  } else {
+    bases.uploader = &streamer_;
+    bases.head = layout_.sections[query];
+    bases.head_count = part_on_card(query).count;
+  }
   return bases;
 }
 

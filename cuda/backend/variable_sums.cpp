@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cuda/msm/card_form.h"
+
 namespace sealant::cuda {
 namespace {
 
@@ -79,7 +81,10 @@ bool VariableSums::start(const Partition& partition) {
   order.insert(selects ? order.begin() : order.end(), Query::h);
   sections_.fetch(order);
   if (!leaves_ones) sections_.expect(order);
-  if (selects) select_others(partition);
+  if (selects) {
+    select_others(partition);
+    load_selected_bases();
+  }
 
   for (const Query query : queries) {
     const Density density = density_of(query);
@@ -87,6 +92,7 @@ bool VariableSums::start(const Partition& partition) {
     Bases bases{.group = group_of(query)};
     if (selects && !sections_.has(query)) {
       bases.host = selection_->bases(query);
+      bases.device = card_.selected_bases[query];
       terms.variables = layout_.selected_in[density];
     } else {
       bases = sections_.whole(query);
@@ -106,6 +112,22 @@ void VariableSums::load_selection() {
               layout_.selected_in[density], layout_.variables_scratch);
   }
   stepper_.compute.finish();
+}
+
+void VariableSums::load_selected_bases() {
+  if (card_.selection.lock() == selection_) return;
+  card_.selected_bases = {};
+  std::span<std::byte> room = layout_.selected_bases;
+  for (const Query query : variable_queries(true)) {
+    const std::span<const std::byte> bases = selection_->bases(query);
+    if (bases.empty() || bases.size() > room.size()) continue;
+    stepper_.compute.copy(room.data(), bases.data(), bases.size());
+    to_card_form(stepper_.compute, card_.tuning.fp64, group_of(query), room.data(),
+                 static_cast<u32>(bases.size() / point_bytes(query)));
+    card_.selected_bases[query] = room.data();
+    room = room.subspan(bases.size());
+  }
+  card_.selection = selection_;
 }
 
 /// Leaves in `selection_` one that has all the other values' variables.

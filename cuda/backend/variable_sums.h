@@ -29,6 +29,7 @@ class VariableSums {
  private:
   void count(const u32* left, const u32* right, const RankedBits& set, std::size_t place);
   void load_selection();
+  void load_selected_bases();
   void select_others(const prover::Partition& partition);
 
   CardState& card_;

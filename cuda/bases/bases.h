@@ -23,6 +23,9 @@ struct Bases {
   Uploader* uploader = nullptr;
   /// Which of an SRS's points they are, unless they lie in `host`.
   prover::BaseRange range;
+  /// Of those that come from `uploader`, the first `head_count` are on the card as well.
+  const std::byte* head = nullptr;
+  u32 head_count = 0;
 
   [[nodiscard]] u32 count() const {
     return host.empty() ? range.count : static_cast<u32>(host.size() / prover::point_bytes(group));

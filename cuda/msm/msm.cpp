@@ -46,34 +46,46 @@ Chunk Msm::chunk(u32 number) const {
   return {first, std::min(plan_.chunk_terms, plan_.shape.terms - first)};
 }
 
+u32 Msm::held_chunks(const Bases& bases) const {
+  const bool all = plan_.shape.resident || bases.head_count >= plan_.shape.terms;
+  return all ? chunks() : bases.head_count / plan_.chunk_terms;
+}
+
 void Msm::start(Stepper& stepper, const MsmPlan& plan, const Terms& terms, const Bases& bases,
                 std::byte* scratch) {
   plan_ = plan;
   if (terms.count == 0) return;
   const auto [accumulate, reduce] =
       plan.fp64 ? arithmetic_of<FpZ>(bases.group) : arithmetic_of<Fp>(bases.group);
-  const bool streamed = !plan.shape.resident;
-  const u32 chunks = divide_up(terms.count, plan.chunk_terms);
+  const u32 held = held_chunks(bases);
   Workspace work(plan, scratch);
+  const auto staged = [&](u32 number) { return work.staged_bases[(number - held) % 2]; };
   const auto request = [&](u32 number) {
-    if (!streamed || number == chunks) return;
-    staging_.request(stepper, plan.fp64, terms, bases, chunk(number),
-                     work.staged_bases[number % 2]);
+    if (number >= chunks()) return;
+    staging_.request(stepper, plan.fp64, terms, bases, chunk(number), staged(number));
+  };
+  const auto points = [&](u32 number) -> const std::byte* {
+    if (number >= held) return staged(number);
+    if (plan.shape.resident) return bases.device;
+    return bases.head + (std::size_t{chunk(number).first} * prover::point_bytes(bases.group));
   };
 
-  if (!std::exchange(fetched_ahead_, false) || !streamed) {
+  if (!std::exchange(fetched_ahead_, false) || plan.shape.resident) {
     staging_.reset();
-    request(0);
+    request(held);
   }
-  for (u32 number = 0; number < chunks; ++number) {
-    request(number + 1);
+  request(held + 1);
+  // Held and streamed chunks take turns, so that the bus always has work.
+  for (u32 turn = 0, next_held = 0, next_streamed = held; turn < chunks(); ++turn) {
+    const bool streams = next_held == held || (turn % 2 == 1 && next_streamed < chunks());
+    const u32 number = streams ? next_streamed++ : next_held++;
+    if (turn != 0) stepper.step();
     write_digits(stepper.compute, plan, terms, bases.count(), chunk(number), work);
     group_entries(stepper.compute, plan, chunk(number).count, work);
     make_tasks(stepper, plan, work);
-    if (streamed) staging_.await(stepper);
-    accumulate(stepper, plan, work, streamed ? work.staged_bases[number % 2] : bases.device,
-               number == 0);
-    if (number + 1 < chunks) stepper.step();
+    if (streams) staging_.await(stepper);
+    accumulate(stepper, plan, work, points(number), turn == 0);
+    if (streams) request(number + 2);
   }
   reduce(stepper, plan, work, sums_.data());
   stepper.compute.record(done_);
@@ -90,10 +102,11 @@ void Msm::fetch_ahead(Stepper& stepper, const CardTuning& tuning, const Terms& t
                       const Bases& bases, std::span<std::byte> scratch, const std::byte* busy_end) {
   plan_ = best_plan(tuning, terms, bases, scratch.size());
   std::byte* const target = Workspace(plan_, place_at_end(plan_, scratch)).staged_bases[0];
-  fetched_ahead_ = !plan_.shape.resident && terms.count != 0 && target >= busy_end;
+  const u32 first_streamed = held_chunks(bases);
+  fetched_ahead_ = first_streamed < chunks() && target >= busy_end;
   if (!fetched_ahead_) return;
   staging_.reset();
-  staging_.request(stepper, plan_.fp64, terms, bases, chunk(0), target);
+  staging_.request(stepper, plan_.fp64, terms, bases, chunk(first_streamed), target);
 }
 
 template <class Point>

@@ -37,6 +37,9 @@ class Msm {
 
  private:
   [[nodiscard]] Chunk chunk(u32 number) const;
+  [[nodiscard]] u32 chunks() const { return divide_up(plan_.shape.terms, plan_.chunk_terms); }
+  /// The first chunks, whose bases are on the card.
+  [[nodiscard]] u32 held_chunks(const Bases& bases) const;
 
   MsmPlan plan_;
   Buffer sums_;

@@ -55,12 +55,13 @@ struct Case {
 
   void run(const cuda::Terms& terms) {
     const Buffer scratch(Buffer::Kind::device, cuda::Workspace(plan, nullptr).bytes);
-    const Buffer resident(Buffer::Kind::device, plan.shape.resident ? bases.size() : 0);
-    if (plan.shape.resident) {
-      stepper.compute.copy(resident.data(), bases.data(), bases.size());
-      cuda::to_card_form(stepper.compute, plan.fp64, kGroup, resident.data(), plan.shape.terms);
-    }
-    msm.start(stepper, plan, terms, {kGroup, bases.bytes(), resident.data()}, scratch.data());
+    const unsigned held = plan.shape.resident ? plan.shape.terms : head_count;
+    const Buffer on_card(Buffer::Kind::device, held * sizeof(Affine));
+    stepper.compute.copy(on_card.data(), bases.data(), on_card.size());
+    cuda::to_card_form(stepper.compute, plan.fp64, kGroup, on_card.data(), held);
+    cuda::Bases where{.group = kGroup, .host = bases.bytes(), .head_count = head_count};
+    (plan.shape.resident ? where.device : where.head) = on_card.data();
+    msm.start(stepper, plan, terms, where, scratch.data());
     cuda::u32 affine_steps = 0;
     const cuda::Steps* const steps = cuda::Workspace(plan, scratch.data()).steps;
     if (plan.batch_threads != 0)
@@ -96,6 +97,7 @@ struct Case {
   std::vector<Fr> scalars;
   Buffer bases;
   MsmPlan plan{.task_length = 24};
+  unsigned head_count = 0;
   cuda::Stepper stepper;
   cuda::Msm msm;
   bool added_in_affine_form = false;  ///< In the last chunk.
@@ -136,6 +138,18 @@ TEMPLATE_TEST_CASE("GPU: MSM of one repeated scalar", "[small]", G1Affine, G2Aff
   test.plan.batch_threads = kBatch<TestType>;
   std::ranges::fill(test.scalars, GENERATE_REF(kZero, kOne, -kOne, Fr{test.scalars[0]}));
   test.check();
+}
+
+TEST_CASE("GPU: MSM whose first bases are on the card", "[small]") {
+  Case<G1Affine> test(350, 350);
+  test.plan.split_into(51);
+  test.plan.chunk_terms = 64;
+  test.plan.shape.resident = false;
+  for (const unsigned head_count : {63, 64, 200, 320, 350}) {
+    CAPTURE(head_count);
+    test.head_count = head_count;
+    test.check();
+  }
 }
 
 TEST_CASE("GPU: MSM with zero scalars", "[small]") {

@@ -65,6 +65,12 @@ TEST_CASE("GPU plans: what each card keeps") {
   CHECK(large.resident_bytes() == kPorep.bytes());
   CHECK(large.planes_on_card);
 
+  // A 24 GB card.
+  const MemoryPlan usual = plan_memory(kPorep, kRtx3080, 20 * kGiB);
+  CHECK(usual.h_head >= kPorep.domain() / 4);
+  CHECK(usual.resident_bytes() == usual.h_head * std::size_t{96});
+  CHECK(usual.selection_bytes > 0);
+
   const MemoryPlan urgent = plan_memory(kWinning, kH100, 640 << 20);
   CHECK(urgent.resident.values == std::array{true, true, true, true, true});
 }

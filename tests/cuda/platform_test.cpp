@@ -95,6 +95,38 @@ TEST_CASE("GPU: any budget from the smallest up gives the same sums", "[small]")
   }
 }
 
+TEST_CASE("GPU: a card keeps the first points of H, and the bases of the values that are no bits") {
+  setup::CircuitShape shape = setup::filecoin_shape("porep");
+  shape.inputs = 4;
+  const PreparedFixture fixture(
+      gpu(), setup::synthetic_circuit(setup::scaled(shape, emulated() ? 13 : 20)));
+  const bool prepared = GENERATE(false, true);
+  if (prepared) fixture.prepare_from_secrets();
+  const auto srs = prepared ? fixture.load() : load_srs(fixture.params.get(), "p", gpu());
+
+  cuda::CardTuning tuning = cuda::tune(cuda::usable_cards().front());
+  tuning.batch_affine = platform_options().batch_affine.value_or(tuning.batch_affine);
+  tuning.fp64 = platform_options().fp64.value_or(tuning.fp64);
+  std::uint64_t budget = cuda::smallest_plan(srs->sizes).bytes();
+  for (;; budget += budget / 128) {
+    const cuda::MemoryPlan plan = cuda::plan_memory(srs->sizes, tuning, budget);
+    REQUIRE_FALSE(plan.resident[Query::h]);
+    if (plan.h_head != 0 && plan.selection_bytes != 0) break;
+  }
+
+  const std::array assignments{fixture.circuit.assignment(1), fixture.circuit.assignment(2)};
+  const std::array witnesses{PinnedWitness(gpu(), assignments[0]),
+                             PinnedWitness(gpu(), assignments[1])};
+  const std::array partitions{make_partition(srs->sizes, witnesses[0].view(), nullptr),
+                              make_partition(srs->sizes, witnesses[1].view(), nullptr)};
+  const auto backend = gpu().open({.budget_bytes = budget});
+  ListFeed feed(partitions);
+  backend->prove(*srs, feed);
+  CHECK(backend->memory().resident_bases_bytes > 0);
+  CHECK(backend->memory().resident_bases_bytes < srs->sizes.h * sizeof(G1Affine));
+  for (std::size_t i = 0; i < 2; ++i) check_sums(*srs, assignments[i], feed.sums.at(i));
+}
+
 TEST_CASE("GPU: garbage in a witness fails it, and leaves the back end sound", "[small]") {
   const Sample sample("porep", 10);
   const setup::Assignment assignment = sample.circuit.assignment(1);
