@@ -15,7 +15,9 @@ using Bytes = std::span<const std::byte>;
 
 /// Each run has a sum of its own, so two flipped bits cancel only if they are this close.
 constexpr std::size_t kRunBytes = 128 * sizeof(blst_fp);
-constexpr std::size_t kTaskBytes = 256 * kRunBytes;
+constexpr std::size_t kTaskBytes = 128 * kRunBytes;
+/// Decoded at a time. Its copy stays in the processor's cache.
+constexpr std::size_t kSliceBytes = 16 * kTaskBytes;
 
 /// The integer in these big-endian bytes, without the flags in its top three bits.
 blst_fp encoded_coordinate(const std::byte* bytes) {
@@ -60,16 +62,22 @@ void copy_on_all_cores(Bytes from, std::span<std::byte> to) {
 
 }  // namespace
 
-std::optional<std::size_t> decode_checked(std::span<std::byte> points, const Decoders& decoders) {
-  const prover::HostMemory spare(points.size());
-  const std::span<std::byte> encoded = spare.bytes().first(points.size());
-  copy_on_all_cores(points, encoded);
-  if (!decoders.card(points) && is_decoding_of(encoded, points)) return std::nullopt;
+std::optional<std::size_t> decode_checked(prover::Group group, std::span<std::byte> points,
+                                          const Decoders& decoders) {
+  const prover::HostMemory spare(std::min(points.size(), kSliceBytes));
+  for (std::size_t at = 0; at < points.size(); at += kSliceBytes) {
+    const auto slice = points.subspan(at, std::min(kSliceBytes, points.size() - at));
+    const std::span<std::byte> encoded = spare.bytes().first(slice.size());
+    copy_on_all_cores(slice, encoded);
+    if (!decoders.card(slice) && is_decoding_of(encoded, slice)) continue;
 
-  copy_on_all_cores(encoded, points);
-  const std::optional<std::size_t> bad = decoders.host(points);
-  if (!bad) decoders.card_was_wrong();
-  return bad;
+    copy_on_all_cores(encoded, slice);
+    const std::optional<std::size_t> bad = decoders.host(points.subspan(at));
+    if (bad) return (at / prover::point_bytes(group)) + *bad;
+    decoders.card_was_wrong();
+    break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace sealant::agent

@@ -9,6 +9,8 @@
 #include <optional>
 #include <span>
 
+#include "prover/curve.h"
+
 namespace sealant::agent {
 
 struct Decoders {
@@ -23,7 +25,8 @@ struct Decoders {
   std::function<void()> card_was_wrong;
 };
 
-/// As Platform::decode_points, but right whatever the card does. It copies `points` meanwhile.
-std::optional<std::size_t> decode_checked(std::span<std::byte> points, const Decoders& decoders);
+/// As Platform::decode_points, but right whatever the card does.
+std::optional<std::size_t> decode_checked(prover::Group group, std::span<std::byte> points,
+                                          const Decoders& decoders);
 
 }  // namespace sealant::agent

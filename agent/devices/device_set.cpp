@@ -78,7 +78,7 @@ std::optional<std::size_t> DeviceSet::decode_points(Group group, std::span<std::
     }
   };
   const auto blame = [&] { on_fault_(card->device.id, Error(Code::device_failed, mistake)); };
-  return decode_checked(points, {on_card, on_host, blame});
+  return decode_checked(group, points, {on_card, on_host, blame});
 }
 
 void DeviceSet::multiply_generator(Group group, std::span<const Fr> scalars,

@@ -73,13 +73,13 @@ TEST_CASE("cards: the host finds any flipped bit in decoded points, and mends it
   const Group group = GENERATE(Group::g1, Group::g2);
   const std::size_t point = prover::point_bytes(group);
   const auto host = prover::make_cpu_platform();
-  // Three points, the identity among them, repeated until they fill more than one task.
+  // Three points, the identity among them, repeated until they fill more than one slice.
   const std::array<prover::Fr, 3> scalars{{{{3}}, {}, {{5}}}};
   std::vector<std::byte> three(3 * point);
   host->multiply_generator(group, scalars, three);
   const auto repeated = [&] {
     std::vector<std::byte> all;
-    while (all.size() < 7 * kMiB) all.insert(all.end(), three.begin(), three.end());
+    while (all.size() < 13 * kMiB) all.insert(all.end(), three.begin(), three.end());
     return all;
   };
   std::vector<std::byte> encoded = repeated();
@@ -101,7 +101,7 @@ TEST_CASE("cards: the host finds any flipped bit in decoded points, and mends it
       ++on_host;
       return host->decode_points(group, some);
     };
-    const auto bad = decode_checked(points, {card, again, [&] { ++mistakes; }});
+    const auto bad = decode_checked(group, points, {card, again, [&] { ++mistakes; }});
     if (!bad) CHECK(std::memcmp(points.data(), right.data(), bytes) == 0);
     return bad;
   };
