@@ -19,8 +19,8 @@ sealant_library(sealant_filecoin
     testing/digest.cpp testing/fabricate.cpp testing/lazy_tree.cpp testing/placement.cpp
     testing/test_parameters.cpp
     vanilla/bincode.cpp vanilla/challenges.cpp vanilla/check.cpp vanilla/commit_phase1.cpp
-    vanilla/commit_phase1_writer.cpp vanilla/file.cpp vanilla/json.cpp vanilla/proofs.cpp
-    vanilla/public_values.cpp vanilla/tree.cpp
+    vanilla/commit_phase1_writer.cpp vanilla/file.cpp vanilla/json.cpp vanilla/outline.cpp
+    vanilla/proofs.cpp vanilla/public_values.cpp vanilla/tree.cpp
   PUBLIC sealant_filecoin_facts sealant_prover
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libsodium simdjson::simdjson simdutf::simdutf)
 set_source_files_properties(hash/simd.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512ifma")

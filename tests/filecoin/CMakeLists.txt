@@ -11,7 +11,8 @@ target_compile_definitions(sealant_digests_test PRIVATE
   SEALANT_DIGESTS="${CMAKE_CURRENT_SOURCE_DIR}/digests.txt")
 
 sealant_test(test_filecoin
-  SOURCES bad_input_test.cpp formats_test.cpp simd_test.cpp memory_test.cpp witness_test.cpp
+  SOURCES bad_input_test.cpp formats_test.cpp simd_test.cpp memory_test.cpp outline_test.cpp
+    witness_test.cpp
   LIBRARIES sealant_digests_test sealant_row_checker nlohmann_json::nlohmann_json)
 sealant_expose(test_filecoin tests/filecoin/repeated_porep.h)
 

@@ -72,6 +72,7 @@ test_damocles_and_curio() {
 
 test_edited_files() {
   check "a type is read as it was typed" reads window <(jq '.type = " Window"' window.json)
+  check "base64 is read with its slashes escaped" reads window <(sed 's,/,\\/,g' window.json)
   check "a stray comma is blamed on no key" refuses 'The file is not valid JSON' window <(jq -c . window.json | sed 's/}$/,}/')
 }
 

@@ -17,6 +17,7 @@ using json::Fault;
 using json::Value;
 
 constexpr bool kOptional = false;
+constexpr auto kOutline = json::Document::Depth::outline;
 
 auto into(Fr& out) {
   return [&out](Value value) { out = json::read_element(value); };
@@ -123,7 +124,8 @@ std::optional<Bytes32> prover_id_of_address(std::string_view address) {
 }  // namespace
 
 CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
-    : bare_(text), document_(std::make_unique<json::Document>(text, "The commit phase 1")) {
+    : bare_(text),
+      document_(std::make_unique<json::Document>(text, "The commit phase 1", kOutline)) {
   std::optional<ProofType> type;
   std::optional<std::uint64_t> sector_bytes;
   const auto read_type = [&](Value value) {
@@ -140,9 +142,7 @@ CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
     decoded_.resize(size + kVanillaPadding);
     bare_ = std::span(decoded_).first(size);
   };
-  const auto read_nested = [&](Value value) {
-    bare_ = std::as_bytes(std::span(value.raw_json().value()));
-  };
+  const auto read_nested = [&](Value value) { bare_ = document_->text_of(value); };
   const auto read_sector = [&](Value value) { statement_.sector = value.get_uint64(); };
   const auto read_miner = [&](Value value) {
     statement_.prover_id = prover_id_of_address(value.get_string());
@@ -166,7 +166,7 @@ CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
   }
   if (bare_.data() != text.data()) {
     document_ = nullptr;
-    document_ = std::make_unique<json::Document>(bare_, "The wrapped commit phase 1");
+    document_ = std::make_unique<json::Document>(bare_, "The wrapped commit phase 1", kOutline);
     document_->find(type_field);
   }
   if (!type) {
@@ -194,10 +194,10 @@ PorepProofs CommitPhase1Reader::read() && {
   const ProofType type = proof_type(Kind::porep, statement_.registered_proof);
   const SectorSize& size = *type.circuit.size;
   PorepProofs proofs;
-  std::vector<std::string_view> challenges;
+  std::vector<std::span<const std::byte>> challenges;
   const auto read_partition = [&](std::size_t /*index*/, Value list) {
     json::read_items(list, size.porep_challenges, [&](std::size_t /*index*/, Value item) {
-      challenges.push_back(item.raw_json());
+      challenges.push_back(document_->text_of(item));
     });
   };
   const auto read_partitions = [&](Value list) {
@@ -219,8 +219,7 @@ PorepProofs CommitPhase1Reader::read() && {
   const auto parse = [&](std::size_t i) {
     const std::size_t partition = i / size.porep_challenges;
     const std::size_t index = i % size.porep_challenges;
-    json::Document(std::as_bytes(std::span(challenges[i])),
-                   std::format("In partition {}, challenge {}", partition, index))
+    json::Document(challenges[i], std::format("In partition {}, challenge {}", partition, index))
         .read([&](Value object) {
           read_challenge(object, size, proofs.partitions[partition][index]);
         });

@@ -6,6 +6,7 @@
 #include <format>
 #include <nlohmann/json.hpp>
 
+#include "io/base/large_vector.h"
 #include "io/base/text.h"
 #include "io/base/units.h"
 #include "prover/filecoin/generator.h"
@@ -22,6 +23,7 @@ using namespace std::string_view_literals;
 
 constexpr std::uint64_t kVersion = 1;
 constexpr bool kOptional = false;
+constexpr auto kOutline = json::Document::Depth::outline;
 
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -136,6 +138,7 @@ VanillaInput read_curio_snap(json::Document& document) {
 
 VanillaInput read_own_file(Kind kind, json::Document& document) {
   VanillaInput input{{.kind = kind}};
+  reserve_large(input.proofs, document.size());
   std::string sector_size;
   std::optional<std::uint64_t> registered;
   const auto field = [&](const PublicValue& wanted) {
@@ -215,10 +218,10 @@ Survey survey(json::Document& document) {
 
 VanillaInput read_object(Kind kind, std::span<const std::byte> text) {
   using enum Survey::Shape;
-  std::optional<json::Document> document(std::in_place, text, "The file");
+  std::optional<json::Document> document(std::in_place, text, "The file", kOutline);
   // Damocles hands a processor its task beside an id.
-  const auto unwrap = [&](Value task) { text = std::as_bytes(std::span(task.raw_json().value())); };
-  if (document->find({"task", unwrap})) document.emplace(text, "The task");
+  const auto unwrap = [&](Value task) { text = document->text_of(task); };
+  if (document->find({"task", unwrap})) document.emplace(text, "The task", kOutline);
   const Survey found = survey(*document);
   require_kind(found.kind, kind);
   if (found.shape == damocles_snap) return read_damocles_snap(*document);
@@ -241,6 +244,7 @@ VanillaInput read_vanilla_file(Kind kind, std::vector<std::byte> bytes,
   if (first == std::string_view::npos || as_text(text)[first] != '[')
     return read_object(kind, text);
   std::vector<std::byte> proofs;
+  reserve_large(proofs, text.size());
   json::Document(text, "The list").read_list([&](Value list) { read_proof_list(list, proofs); });
   return read_bincode(kind, std::move(proofs), given);
 }

@@ -5,6 +5,7 @@
 #include <format>
 #include <utility>
 
+#include "io/base/large_vector.h"
 #include "prover/filecoin/generator.h"
 
 namespace sealant::filecoin::json {
@@ -44,6 +45,16 @@ void at_step(auto step, auto read) {
 std::uint8_t byte_of(std::uint64_t number) {
   if (number > 255) throw Fault{std::format("holds {}, which is no byte", number)};
   return static_cast<std::uint8_t>(number);
+}
+
+/// Only a string with escapes is copied.
+std::string_view characters_of(Value text) {
+  const std::string_view token = text.raw_json_token();
+  if (text.type() != simdjson::ondemand::json_type::string ||
+      token.find('\\') != std::string_view::npos) {
+    return text.get_string();
+  }
+  return token.substr(1, token.rfind('"') - 1);
 }
 
 }  // namespace
@@ -111,10 +122,12 @@ void read_numbers(Value list, std::vector<std::byte>& out) {
 }
 
 void read_base64(Value text, std::vector<std::byte>& out) {
-  const std::string_view digits = text.get_string();
+  const std::string_view digits = characters_of(text);
   const std::size_t start = out.size();
-  out.resize(start + simdutf::maximal_binary_length_from_base64(digits.data(), digits.size()) +
-             kVanillaPadding);
+  const std::size_t most = start + kVanillaPadding +
+                           simdutf::maximal_binary_length_from_base64(digits.data(), digits.size());
+  if (start == 0) reserve_large(out, most);
+  out.resize(most);
   const simdutf::result result =
       simdutf::base64_to_binary(digits.data(), digits.size(), reinterpret_cast<char*>(&out[start]));
   if (result.is_err()) throw Fault{std::format("is not base64, from character {}", result.count)};
@@ -128,17 +141,23 @@ void read_sector_id(Value object, Statement& statement) {
        {"Number", [&](Value value) { statement.sector = value.get_uint64(); }}});
 }
 
-Document::Document(std::span<const std::byte> text, std::string what) : what_(std::move(what)) {
-  const auto* start = reinterpret_cast<const char*>(text.data());
-  const auto error =
-      text.empty()
-          ? simdjson::EMPTY
-          : parser_.iterate(start, text.size(), text.size() + kVanillaPadding).get(document_);
+Document::Document(std::span<const std::byte> text, std::string what, Depth depth)
+    : what_(std::move(what)), size_(text.size()) {
+  std::string_view parsed(reinterpret_cast<const char*>(text.data()), text.size());
+  if (depth == Depth::outline) parsed = outline_.emplace(parsed).text();
+  const auto error = parsed.empty()
+                         ? simdjson::EMPTY
+                         : parser_.iterate(parsed, parsed.size() + kVanillaPadding).get(document_);
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error != simdjson::SUCCESS) {
     throw Error(Code::malformed_input,
                 std::format("{} {}. Expected a JSON object, in UTF-8.", what_, cause_of(error)));
   }
+}
+
+std::span<const std::byte> Document::text_of(Value value) const {
+  const std::string_view text = value.raw_json();
+  return std::as_bytes(std::span(outline_ ? outline_->whole(text) : text));
 }
 
 void Document::read(const std::function<void(Value)>& read_object) {

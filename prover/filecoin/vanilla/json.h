@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include "io/base/error.h"
 #include "ipc/statement.h"
 #include "prover/filecoin/hash/scalars.h"
+#include "prover/filecoin/vanilla/outline.h"
 
 namespace sealant::filecoin::json {
 
@@ -55,8 +57,15 @@ void read_sector_id(Value object, Statement& statement);
 /// A text whose top is an object or a list. kVanillaPadding readable bytes follow it.
 class Document {
  public:
+  /// In an outline, an object inside two others is only for text_of().
+  enum class Depth : std::uint8_t { all, outline };
+
   /// `what` names it in errors.
-  Document(std::span<const std::byte> text, std::string what);
+  Document(std::span<const std::byte> text, std::string what, Depth depth = Depth::all);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Passes over a value, which can then be another document.
+  [[nodiscard]] std::span<const std::byte> text_of(Value value) const;
 
   /// These start at its start, and throw an Error with the Fault's code.
   void read(const std::function<void(Value)>& read_object);
@@ -72,6 +81,8 @@ class Document {
   void at_top(Type top, const std::function<void()>& work);
 
   std::string what_;
+  std::size_t size_;
+  std::optional<Outline> outline_;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document document_;
 };
