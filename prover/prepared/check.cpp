@@ -19,7 +19,6 @@
 namespace sealant::prover::prepared {
 namespace {
 
-constexpr std::size_t kPointsAtOnce = 1 << 21;
 /// A wrong file passes once in two to this power. With a carry, these are three windows of a sum.
 constexpr unsigned kRandomBits = 47;
 
@@ -29,19 +28,21 @@ class Sums {
   using Read = std::function<void(std::size_t first, std::span<G1Affine>)>;
   using ScalarOf = std::function<Fr(std::size_t index)>;
 
-  Sums(double all_points, const Checkpoint& checkpoint)
+  /// More points at once are faster. Their buffers must fit where u was.
+  Sums(double all_points, std::size_t domain, const Checkpoint& checkpoint)
       : steps([this, all_points, &checkpoint] {
           checkpoint(static_cast<double>(done_) / all_points);
           return true;
-        }) {}
+        }),
+        at_once_(std::clamp<std::size_t>(domain / 8, 1 << 19, 1 << 21)) {}
 
   G1 sum(std::size_t count, const Read& read, const ScalarOf& scalar_of) {
-    const HostArray<G1Affine> buffer(std::min(kPointsAtOnce, count));
+    const HostArray<G1Affine> buffer(std::min(at_once_, count));
     const HostArray<cpu::SignedScalar> scalars(buffer.size());
     cpu::Msm<G1Affine> msm(steps);
     G1 total{};
-    for (std::size_t first = 0; first < count; first += kPointsAtOnce) {
-      const std::span<G1Affine> points = buffer.first(std::min(kPointsAtOnce, count - first));
+    for (std::size_t first = 0; first < count; first += at_once_) {
+      const std::span<G1Affine> points = buffer.first(std::min(at_once_, count - first));
       read(first, points);
       steps.run_ranges(points.size(), [&](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i)
@@ -57,6 +58,7 @@ class Sums {
   const cpu::Steps steps;
 
  private:
+  std::size_t at_once_;
   std::size_t done_ = 0;
 };
 
@@ -74,19 +76,28 @@ HostArray<Fr> evaluate(const CircuitRows& circuit, std::span<const Term> Row::* 
   return values;
 }
 
-/// Adds (e Db + b De) / n^2 to u.
-void add_bit_rows(std::span<Fr> u, std::span<Fr> b, std::span<const std::uint64_t> bit_rows,
-                  const cpu::Quotient& transforms, const cpu::Steps& steps) {
-  const Fr scale = power(inverse(from_words({u.size()})), 3);
-  const auto add = [&](const auto& term) {
-    steps.run_ranges(u.size(), [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) u[i] = u[i] + (term(i) * scale);
+/// Adds (e Db + b De) / n^2 to u, which has a value for each row.
+HostArray<Fr> add_bit_rows(std::span<const std::uint64_t> u, const CircuitRows& circuit,
+                           std::span<const std::uint64_t> z,
+                           std::span<const std::uint64_t> bit_rows, const cpu::Quotient& transforms,
+                           const cpu::Steps& steps) {
+  HostArray<Fr> v = bit_rows.empty() ? HostArray<Fr>(transforms.size())
+                                     : differentiate_bit_rows(bit_rows, transforms, steps);
+  const auto replace = [&](std::size_t count, const auto& value) {
+    steps.run_ranges(count, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) v[i] = value(i);
     });
   };
-  const HostArray<Fr> derivative = differentiate_bit_rows(bit_rows, transforms, steps);
-  add([&](std::size_t i) { return b[i] * derivative[i]; });
-  transforms.differentiate(steps, b);
-  add([&](std::size_t i) { return bit_at(bit_rows, i) ? b[i] : kZero; });
+  if (!bit_rows.empty()) {
+    const Fr scale = power(inverse(from_words({v.size()})), 3);
+    const HostArray<Fr> b = evaluate(circuit, &Row::b, z, steps);
+    replace(v.size(), [&](std::size_t i) { return b[i] * v[i]; });
+    transforms.differentiate(steps, b);
+    replace(v.size(),
+            [&](std::size_t i) { return (bit_at(bit_rows, i) ? v[i] + b[i] : v[i]) * scale; });
+  }
+  replace(u.size(), [&](std::size_t i) { return v[i] + from_words({u[i]}); });
+  return v;
 }
 
 bool has_crc(const io::File& file, std::uint64_t start, std::uint64_t end, std::uint32_t expected,
@@ -125,7 +136,8 @@ bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
                         const Checkpoint& checkpoint) {
   const SrsSizes& sizes = source.sizes;
   const unsigned log_domain = std::countr_zero(sizes.domain());
-  Sums sums(static_cast<double>(circuit.rows) + sizes.ic + (2.0 * sizes.l) + sizes.h, checkpoint);
+  Sums sums(static_cast<double>(circuit.rows) + sizes.ic + (2.0 * sizes.l) + sizes.h,
+            sizes.domain(), checkpoint);
   const auto from_file = [&](Query query) -> Sums::Read {
     return [&file, query](std::size_t first, std::span<G1Affine> points) {
       file.read(query, first, points);
@@ -143,24 +155,23 @@ bool agrees_with_source(const ParamsFile& source, const CircuitRows& circuit,
   const auto random = [&] { return engine() >> (64 - kRandomBits); };
   const HostArray<std::uint64_t> z(std::size_t{sizes.ic} + sizes.l);
   std::ranges::generate(z, random);
-  const HostArray<Fr> u(sizes.domain());
-  std::generate_n(u.begin(), circuit.rows, [&] { return from_words({random()}); });
+  std::optional<HostArray<std::uint64_t>> u(std::in_place, circuit.rows);
+  std::ranges::generate(*u, random);
 
   const G1 of_prepared = sums.sum(circuit.rows, from_file(Query::h), [&](std::size_t row) {
-    return u[row];
+    return from_words({(*u)[row]});
   }) + sums.sum(z.size(), from_file(Query::l), [&](std::size_t i) { return from_words({z[i]}); });
 
   const cpu::Quotient transforms(log_domain);
-  if (!bit_rows.empty()) {
-    add_bit_rows(u, evaluate(circuit, &Row::b, z, sums.steps), bit_rows, transforms, sums.steps);
-  }
+  const HostArray<Fr> v = add_bit_rows(*u, circuit, z, bit_rows, transforms, sums.steps);
+  u.reset();  // The last sums need its memory.
   const HostArray<Fr> c = evaluate(circuit, &Row::c, z, sums.steps);
-  transforms.interpolate(sums.steps, u);
+  transforms.interpolate(sums.steps, v);
   transforms.interpolate(sums.steps, c);
   const Fr scale = power(inverse(from_words({sizes.domain()})), 2);
   const auto for_h = [&](std::size_t k) {
     const std::uint32_t at = reversed(k, log_domain);
-    return u[at] - (from_words({k}) * scale * c[at]);
+    return v[at] - (from_words({k}) * scale * c[at]);
   };
   const G1 of_source = sums.sum(sizes.l, from_source(Query::l), [&](std::size_t i) {
     return from_words({z[sizes.ic + i]});

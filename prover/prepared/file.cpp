@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t kPointsPerPiece = io::kReadPieceBytes / sizeof(G1Affine);
 /// Between two checkpoints.
 constexpr std::size_t kPointsPerRound = 16 * kPointsPerPiece;
+constexpr std::size_t kRoundsPerFlush = 8;
 
 /// Calls `move(first, count)` for each piece of so many points, and sums what it returns.
 template <class Move>
@@ -193,22 +194,28 @@ void PartialFile::write(Query query, std::size_t first, std::span<const G1Affine
   write_at(fd_.get(), header_.offset(query, first), std::as_bytes(points), reader_.label());
 }
 
+void PartialFile::flush() const {
+  if (fdatasync(fd_.get()) != 0) throw system_error("Cannot write " + reader_.label());
+}
+
 /// The points that it describes reach the disk first.
 void PartialFile::write_header(const Header& header) {
-  const auto flush = [this] {
-    if (fdatasync(fd_.get()) != 0) throw system_error("Cannot write " + reader_.label());
-  };
   flush();
   write_at(fd_.get(), 0, std::as_bytes(std::span(&header, 1)), reader_.label());
   flush();
   header_ = header;
 }
 
-void PartialFile::save(std::uint32_t stages, std::span<const G1Affine> points) {
+void PartialFile::save(std::uint32_t stages, std::span<const G1Affine> points,
+                       const Checkpoint& checkpoint) {
   Header header = header_;
   header.stages = stages;
-  const Checkpoint go_on = [](double /*done*/) {};
-  header.h_crc = move_pieces(points.size(), go_on, [&](std::size_t first, std::size_t count) {
+  std::size_t rounds = 0;
+  const Checkpoint between = [&](double done) {
+    if (++rounds % kRoundsPerFlush == 0) flush();
+    checkpoint(done);
+  };
+  header.h_crc = move_pieces(points.size(), between, [&](std::size_t first, std::size_t count) {
     write(Query::h, header.first_of(header.step) + first, points.subspan(first, count));
     return points.subspan(first, count);
   });
@@ -229,7 +236,36 @@ void PartialFile::begin(Step step) {
   Header header = header_;
   header.step = step;
   header.stages = header.h_crc = 0;
+  if (step >= Step::for_c) header.stored = Stored::nothing;
   write_header(header);
+}
+
+void PartialFile::end_for_c() {
+  Header header = header_;
+  header.stages = header.h_crc = 0;
+  header.stored = Stored::for_c;
+  write_header(header);
+}
+
+std::uint64_t PartialFile::derivative_offset(std::size_t index) const {
+  return header_.offset(Query::h, header_.first_of(Step::for_c)) + (index * sizeof(Fr));
+}
+
+void PartialFile::save_derivative(std::span<const Fr> values, const Checkpoint& checkpoint) {
+  constexpr std::size_t kAtOnce = kRoundsPerFlush * kPointsPerRound * sizeof(G1Affine) / sizeof(Fr);
+  for (std::size_t first = 0; first < values.size(); first += kAtOnce) {
+    checkpoint(0);
+    const auto some = values.subspan(first, std::min(kAtOnce, values.size() - first));
+    write_at(fd_.get(), derivative_offset(first), std::as_bytes(some), reader_.label());
+    flush();
+  }
+  Header header = header_;
+  header.stored = Stored::derivative;
+  write_header(header);
+}
+
+void PartialFile::read_derivative(std::size_t first, std::span<Fr> values) const {
+  reader_.read(derivative_offset(first), std::as_writable_bytes(values));
 }
 
 std::uint32_t PartialFile::crc_of(Query query, std::size_t points,

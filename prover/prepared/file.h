@@ -50,6 +50,9 @@ struct Crc {
 /// How far a file has come. The first three make the vectors of prover/prepared/prepare.h.
 enum class Step : std::uint32_t { for_h, for_b, for_c, check, whole };
 
+/// What an unfinished file has in the place of for_c.
+enum class Stored : std::uint32_t { nothing, derivative, for_c };
+
 struct Header {
   static constexpr std::uint64_t kBytes = 4096;
 
@@ -64,6 +67,7 @@ struct Header {
   std::uint32_t l_crc = 0;
   std::uint32_t h_crc = 0;
   Source source;
+  Stored stored = Stored::nothing;
 
   [[nodiscard]] std::size_t bit_row_words() const;
   /// An unfinished file's h has room for the vector of each step.
@@ -75,7 +79,7 @@ struct Header {
   [[nodiscard]] std::uint64_t offset(Query query, std::size_t index = 0) const;
   [[nodiscard]] std::uint64_t file_bytes() const { return offset(Query::h, points(Query::h)); }
 };
-static_assert(sizeof(Header) == 444);
+static_assert(sizeof(Header) == 448);
 
 /// A whole file.
 class File {
@@ -116,13 +120,22 @@ class PartialFile {
   }
   void write(Query query, std::size_t first, std::span<const G1Affine> points) const;
 
-  /// Keeps the vector of the present step after so many stages. It overwrites the last ones, so it
-  /// cannot be stopped.
-  void save(std::uint32_t stages, std::span<const G1Affine> points);
+  /// Waits for what was written. Call it often, so that no call takes long.
+  void flush() const;
+
+  /// Keeps the vector of the present step after so many stages. It overwrites the last ones, so a
+  /// checkpoint that throws loses the whole step.
+  void save(std::uint32_t stages, std::span<const G1Affine> points, const Checkpoint& checkpoint);
   /// The saved stages and their points. Zero if there are none, or if they were cut off.
   std::uint32_t restore(std::span<G1Affine> points, const Checkpoint& checkpoint) const;
   /// Records that the steps before this one are complete.
   void begin(Step step);
+  /// Records that all of for_c is saved.
+  void end_for_c();
+
+  /// The scalars of differentiate_bit_rows(). They last until the step for_c begins.
+  void save_derivative(std::span<const Fr> values, const Checkpoint& checkpoint);
+  void read_derivative(std::size_t first, std::span<Fr> values) const;
 
   /// Takes the checksums, has `check` judge the points, and gives the file its name.
   void finish(const std::function<void()>& check, const Checkpoint& checkpoint);
@@ -131,6 +144,7 @@ class PartialFile {
  private:
   [[nodiscard]] std::uint32_t crc_of(Query query, std::size_t points,
                                      const Checkpoint& checkpoint) const;
+  [[nodiscard]] std::uint64_t derivative_offset(std::size_t index) const;
   void start(const Header& fresh);
   void write_header(const Header& header);
 

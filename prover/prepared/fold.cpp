@@ -109,15 +109,19 @@ void copy_l(const ParamsFile& source, const PartialFile& file, const Checkpoint&
     points.resize(std::min(kCopiedAtOnce, source.sizes.l - first));
     source.read(Query::l, first, std::span(points));
     file.write(Query::l, source.sizes.ic + first, points);
+    file.flush();
   }
 }
 
-void add_stretch(const Addends& addends, std::span<const G1Affine> for_c, PointWork& work,
-                 const PartialFile& file, const Checkpoint& checkpoint) {
+void add_stretch(const Addends& addends, PointWork& work, const PartialFile& file,
+                 const Checkpoint& checkpoint) {
+  const HostArray<G1Affine> for_c(addends.rows);
+  file.read(Step::for_c, addends.first_row, for_c);
+  checkpoint(0);
   const HostArray<G1Affine> for_b(file.header().bit_rows == 0 ? 0 : addends.rows);
   file.read(Step::for_b, addends.first_row, for_b);
   const HostArray<G1Affine> products(addends.multiplied.size());
-  const Points points = {for_c.subspan(addends.first_row, addends.rows), for_b, products};
+  const Points points = {for_c, for_b, products};
   parallel_ranges(products.size(), kGroupVariables, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) products[i] = point_of(addends.multiplied[i], points);
   });
@@ -130,12 +134,13 @@ void add_stretch(const Addends& addends, std::span<const G1Affine> for_c, PointW
     parallel_for(std::min(round, groups.size() - first),
                  [&](std::size_t i) { add_group(groups[first + i], points, file); });
   }
+  file.flush();
 }
 
 }  // namespace
 
-void fold(const ParamsFile& source, const CircuitRows& circuit, std::span<const G1Affine> for_c,
-          PointWork& work, const PartialFile& file, const Checkpoint& checkpoint) {
+void fold(const ParamsFile& source, const CircuitRows& circuit, PointWork& work,
+          const PartialFile& file, const Checkpoint& checkpoint) {
   copy_l(source, file, checkpoint);
   const std::size_t at_once =
       std::clamp<std::size_t>(kRowsAtOnce * circuit.stretches / circuit.rows, 1, thread_count());
@@ -148,7 +153,7 @@ void fold(const ParamsFile& source, const CircuitRows& circuit, std::span<const 
     parallel_for(listed.size(), [&](std::size_t i) {
       listed[i] = list_addends(circuit, first + i, file.header().bit_rows != 0);
     });
-    for (const Addends& addends : listed) add_stretch(addends, for_c, work, file, here);
+    for (const Addends& addends : listed) add_stretch(addends, work, file, here);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "prover/prepared/prepare.h"
 
 #include <algorithm>
+#include <bit>
 #include <format>
 #include <vector>
 
@@ -35,18 +36,36 @@ class Preparation {
         file_(path, Source::of(source), circuit.rows, bit_rows_) {}
 
   void run() {
-    if (step() != Step::check) write_points();
+    if (step() != Step::check) {
+      PointWork work(platform_, within({0, 0}));
+      if (file_.header().stored != Stored::for_c) write_vectors(work);
+      fold(source_, circuit_, work, file_, within(kFold));
+      file_.begin(Step::check);
+      tell_saved();
+    }
     file_.finish([this] { check(); }, within({kCheck.start, 0}));
   }
 
  private:
   [[nodiscard]] Step step() const { return file_.header().step; }
 
-  void write_points() {
+  /// The derivative goes through the file, so that it is never in memory beside the points.
+  void write_derivative() {
+    const Checkpoint waiting = within({0, 0});
+    const cpu::Quotient transforms(std::countr_zero(source_.sizes.domain()));
+    file_.save_derivative(differentiate_bit_rows(bit_rows_, transforms, steps_at(waiting)),
+                          waiting);
+    tell_saved();
+  }
+
+  void write_vectors(PointWork& work) {
+    const bool makes_for_b = step() < Step::for_c && !bit_rows_.empty();
+    if (makes_for_b && !options_.known_transform && file_.header().stored != Stored::derivative) {
+      write_derivative();
+    }
     const Checkpoint waiting = within({0, 0});
     PinnedMemory memory(platform_, source_.sizes.domain() * sizeof(G1Affine), waiting);
     const std::span<G1Affine> points = memory.as<G1Affine>();
-    PointWork work(platform_, waiting);
     const Stages stages(source_, file_, bit_rows_, work, points);
     if (step() == Step::for_h) {
       make_vector(stages.for_h(), points, kForH);
@@ -57,8 +76,7 @@ class Preparation {
       file_.begin(Step::for_c);
     }
     make_vector(stages.for_c(), points, kForC);
-    fold(source_, circuit_, points, work, file_, within(kFold));
-    file_.begin(Step::check);
+    file_.end_for_c();
     memory.unpin(waiting);
   }
 
@@ -67,7 +85,7 @@ class Preparation {
     const auto count = static_cast<std::uint32_t>(stages.size());
     if (options_.known_transform) {
       options_.known_transform(step(), bit_rows_, points);
-      file_.save(count, points);
+      save(count, points);
       return;
     }
     std::uint32_t done = file_.restore(points, within({share.start, 0}));
@@ -75,10 +93,27 @@ class Preparation {
       const double size = share.size / count;
       stages[done](within({share.start + (done * size), size}));
       if (++done == count || monotonic_ns() - saved_at >= options_.save_interval) {
-        file_.save(done, points);
+        save(done, points);
         saved_at = monotonic_ns();
       }
     }
+  }
+
+  void save(std::uint32_t stages, std::span<const G1Affine> points) {
+    file_.save(stages, points, [this](double /*done*/) {
+      if (options_.cuts_save && options_.cuts_save()) throw stopped();
+    });
+    tell_saved();
+  }
+
+  void tell_saved() const {
+    if (options_.saved) options_.saved();
+  }
+
+  [[nodiscard]] Error stopped() const {
+    return {Code::cancelled,
+            std::format("preparing {} was stopped. The same command goes on from there.",
+                        source_.file.label())};
   }
 
   void check() {
@@ -99,10 +134,7 @@ class Preparation {
   Checkpoint within(Share share) {
     return [this, share](double done) {
       reached_ = std::max(reached_, static_cast<std::uint64_t>(share.start + (share.size * done)));
-      if (!options_.progress || options_.progress(reached_, 1000)) return;
-      throw Error(Code::cancelled,
-                  std::format("preparing {} was stopped. The same command goes on from there.",
-                              source_.file.label()));
+      if (options_.progress && !options_.progress(reached_, 1000)) throw stopped();
     };
   }
 
@@ -118,8 +150,14 @@ class Preparation {
 }  // namespace
 
 std::uint64_t memory_to_prepare(const SrsSizes& sizes) {
-  // For each row a point, a scalar and half a twiddle; the fold and the check take less.
-  return (sizes.domain() * (sizeof(G1Affine) + (3 * sizeof(Fr) / 2))) + (512 * kMiB);
+  // The vectors take a point for each row. So does the check: two scalars, half a twiddle and two
+  // words. The derivative and the fold take less. The rest is for buffers.
+  static_assert((5 * sizeof(Fr) / 2) + (2 * sizeof(std::uint64_t)) <= sizeof(G1Affine));
+  return (sizes.domain() * sizeof(G1Affine)) + (256 * kMiB);
+}
+
+std::uint64_t disk_to_prepare(const SrsSizes& sizes) {
+  return Header{.bit_rows = 1, .source = {sizes}}.file_bytes();
 }
 
 void prepare(int fd, const std::string& label, const CircuitRows& circuit, Platform& platform,

@@ -31,13 +31,19 @@ struct Options {
   Progress progress;
   /// A vector is saved after the first stage that ends this long after the last save.
   Nanoseconds save_interval = 120 * kSecond;
+  /// Called whenever all that is done so far is on the disk.
+  std::function<void()> saved;
+  /// Stands in for `progress` during a save. If it says yes, the work stops, and loses the vector.
+  std::function<bool()> cuts_save;
   /// Writes a step's vector from a test set-up's secrets. Such bases are not checked.
   std::function<void(Step, std::span<const std::uint64_t> bit_rows, std::span<G1Affine> pinned)>
       known_transform;
 };
 
-/// The most host memory that prepare() takes.
+/// The most host memory that prepare() takes: little more than H has.
 std::uint64_t memory_to_prepare(const SrsSizes& sizes);
+/// The most that its file takes of the disk.
+std::uint64_t disk_to_prepare(const SrsSizes& sizes);
 
 /// Writes the prepared bases of an open `.params` file to `path`, and checks them against it. After
 /// a stop or a kill, the next call goes on from the last saved state. Throws cancelled, io_failed,

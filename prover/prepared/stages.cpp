@@ -7,13 +7,12 @@
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/parallel.h"
-#include "prover/prepared/bit_rows.h"
 #include "prover/values.h"
 
 namespace sealant::prover::prepared {
 namespace {
 
-constexpr std::size_t kPointsPerRound = 1 << 21;
+constexpr std::size_t kPointsPerRound = 1 << 19;
 constexpr std::size_t kGrain = 1 << 12;
 
 /// Calls `work(first, count)` after each checkpoint.
@@ -99,15 +98,15 @@ void Stages::undo_bit_reversal(const Checkpoint& checkpoint) const {
 }
 
 void Stages::add_derivative_times_for_h(const Checkpoint& checkpoint) const {
-  const HostArray<Fr> derivative = differentiate_bit_rows(
-      bit_rows_, cpu::Quotient(std::countr_zero(points_.size())), steps_at(checkpoint));
   const Fr scale = by_size(3);
   const Checkpoint waiting = [&](double /*done*/) { checkpoint(0); };
   const HostArray<G1Affine> buffer(std::min(kPointsPerRound, points_.size()));
+  const HostArray<Fr> derivative(buffer.size());
   in_rounds(points_.size(), checkpoint, [&](std::size_t first, std::size_t count) {
     const std::span<G1Affine> products = buffer.first(count);
     file_.read(Step::for_h, first, products);
-    work_.multiply(products, [&](std::size_t i) { return derivative[first + i] * scale; }, waiting);
+    file_.read_derivative(first, derivative.first(count));
+    work_.multiply(products, [&](std::size_t i) { return derivative[i] * scale; }, waiting);
     parallel_ranges(count, kGrain, [&](std::size_t begin, std::size_t end) {
       const std::span<G1Affine> part = points_.subspan(first + begin, end - begin);
       std::vector<G1> sums(part.size());

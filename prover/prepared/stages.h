@@ -24,7 +24,7 @@ class Stages {
       : source_(source), file_(file), bit_rows_(bit_rows), work_(work), points_(points) {}
 
   [[nodiscard]] std::vector<Stage> for_h() const;
-  /// These read for_h from the file.
+  /// These read for_h and the derivative from the file.
   [[nodiscard]] std::vector<Stage> for_b() const;
   [[nodiscard]] std::vector<Stage> for_c() const;
 
