@@ -31,12 +31,31 @@ const DeviceSet::Member& DeviceSet::sharer() const {
 
 template <class Work>
 auto DeviceSet::on(const Member& chosen, const Work& work) {
+  std::unique_lock lock(mutex_);
+  const auto call = calls_.insert(calls_.end(), {&chosen});
+  lock.unlock();
+  const auto end_call = [&](const Call* /*ended*/) {
+    const std::scoped_lock again(mutex_);
+    calls_.erase(call);
+  };
+  const std::unique_ptr<const Call, decltype(end_call)> under_way(&*call, end_call);
   try {
     return work(*chosen.platform);
   } catch (const Error& error) {
     if (error.code() == Code::device_lost) on_fault_(chosen.device.id, error);
     throw;
   }
+}
+
+std::optional<std::string> DeviceSet::find_hung(Nanoseconds elapsed, Nanoseconds limit) {
+  // The host's share of this work has a low priority, so it may rightly take any time.
+  if (name() == host_->name()) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  for (Call& call : calls_) {
+    call.open_for += elapsed;
+    if (call.open_for > limit) return call.member->device.id;
+  }
+  return std::nullopt;
 }
 
 prover::Platform& DeviceSet::alone(const std::string& device_id) const {

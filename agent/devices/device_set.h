@@ -4,10 +4,13 @@
 
 #include <atomic>
 #include <functional>
+#include <list>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "io/base/units.h"
 #include "prover/platform.h"
 
 namespace sealant::agent {
@@ -26,6 +29,8 @@ class DeviceSet final : public prover::Platform {
   void share_work_on(const std::string& device_id) { sharer_ = &member(device_id); }
   /// Must come before any shared work.
   void report_faults_to(OnFault on_fault) { on_fault_ = std::move(on_fault); }
+  /// A card that has not ended a call of shared work within `limit`. Call regularly.
+  std::optional<std::string> find_hung(Nanoseconds elapsed, Nanoseconds limit);
 
   [[nodiscard]] std::string name() const override { return members_.front().platform->name(); }
   [[nodiscard]] std::vector<prover::Device> devices() const override;
@@ -47,6 +52,11 @@ class DeviceSet final : public prover::Platform {
     prover::Device device;
   };
 
+  struct Call {
+    const Member* member;
+    Nanoseconds open_for = 0;
+  };
+
   [[nodiscard]] const Member& member(const std::string& device_id) const;
   [[nodiscard]] const Member& sharer() const;
   /// Returns what `work` does. The loss of the device is reported, and then thrown.
@@ -57,6 +67,8 @@ class DeviceSet final : public prover::Platform {
   std::unique_ptr<prover::Platform> host_ = prover::make_cpu_platform();
   std::atomic<const Member*> sharer_ = nullptr;
   OnFault on_fault_;
+  std::mutex mutex_;
+  std::list<Call> calls_;
 };
 
 }  // namespace sealant::agent

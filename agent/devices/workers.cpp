@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/devices/device_set.h"
 #include "agent/format.h"
 #include "io/base/text.h"
 
@@ -131,6 +132,7 @@ void Workers::distrust(Origin origin) {
 }
 
 std::optional<std::string> Workers::find_hung(Nanoseconds elapsed, Nanoseconds limit) {
+  const auto cause = [limit] { return text("it made no progress for {}", format_duration(limit)); };
   const std::scoped_lock lock(queue_.mutex);
   for (LaneIndex lane = 0; lane < slots_.size(); ++lane) {
     const SharedQueue::LaneState& state = queue_.lanes[lane];
@@ -138,10 +140,14 @@ std::optional<std::string> Workers::find_hung(Nanoseconds elapsed, Nanoseconds l
     const bool moved = std::exchange(slot.seen_steps, state.steps) != state.steps;
     slot.still_for = state.in_backend && !moved ? slot.still_for + elapsed : 0;
     if (slot.still_for <= limit) continue;
-    lost(lane, text("it made no progress for {}", format_duration(limit)));
+    lost(lane, cause());
     return id_of(lane);
   }
-  return std::nullopt;
+  std::optional<std::string> card = context_.devices->find_hung(elapsed, limit);
+  for (std::size_t worker = 0; worker < roster_.workers().size(); ++worker) {
+    if (roster_.workers()[worker].plan.device.id == card) roster_.lost(worker, cause());
+  }
+  return card;
 }
 
 std::vector<ipc::queue::Device> Workers::describe() {

@@ -55,7 +55,8 @@ class Workers {
   /// After a reload, gives each worker that is out of use a self-test.
   void reinstate();
 
-  /// A worker whose back end has made no step for `limit`. It counts as lost. Call regularly.
+  /// A worker that has made no step for `limit`, in a proof or in shared work. It counts as lost.
+  /// Call regularly.
   std::optional<std::string> find_hung(Nanoseconds elapsed, Nanoseconds limit);
 
   [[nodiscard]] const std::string& id_of(LaneIndex lane) const {
