@@ -6,6 +6,7 @@
 #include "agent/config/config.h"
 #include "agent/policy/budget.h"
 #include "agent/policy/health.h"
+#include "agent/policy/preparing_turns.h"
 #include "agent/policy/stopwatch.h"
 #include "agent/policy/turns.h"
 #include "agent/policy/worker_plan.h"
@@ -41,6 +42,7 @@ struct Context {
   filecoin::ChallengeRule challenges = filecoin::porep_challenges;
   std::string root;  ///< See Seams.
   Nanoseconds first_rest = Rest::kFirst;
+  PreparingRules preparing;
 
   /// Logs a fall-back once, and shows it in the status.
   void note_fallback(const std::string& kind, const std::string& reason);

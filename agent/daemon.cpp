@@ -77,6 +77,7 @@ Daemon::Daemon(CommandLine command_line, Config config, const Seams& seams)
   context_.challenges = seams.challenges;
   context_.root = seams.root;
   context_.first_rest = seams.first_rest;
+  context_.preparing = seams.preparing;
   status.version = version::line();
   status.pid = getpid();
   status.started_at_ns = status.taken_at_ns = monotonic_ns();

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/policy/health.h"
+#include "agent/policy/preparing_turns.h"
 #include "agent/policy/stopwatch.h"
 #include "ipc/priority.h"
 #include "prover/filecoin/vanilla/challenges.h"
@@ -26,6 +27,7 @@ struct Seams {
   /// Holds the /sys that lists the cards, and the /proc that names the boot.
   std::string root;
   Nanoseconds first_rest = Rest::kFirst;  ///< Of a faulty device.
+  PreparingRules preparing;
 };
 
 /// Returns 0 after a clean stop, 2 for an unusable call or setting, and 1 for any other failure.

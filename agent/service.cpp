@@ -1,6 +1,7 @@
 #include "agent/service.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "agent/format.h"
 #include "agent/jobs/report.h"
@@ -13,7 +14,16 @@ namespace sealant::agent {
 namespace {
 
 constexpr Nanoseconds kGpuHangTimeout = 60 * kSecond;
-constexpr Nanoseconds kSweepInterval = 3600 * kSecond;
+
+OpenJobs classes_of(const Jobs& jobs) {
+  OpenJobs open;
+  for (const auto& [id, job] : jobs.all()) {
+    open.seal |= job.rank.priority == Priority::bulk;
+    open.window_post |= job.rank.priority == Priority::window_post;
+    open.winning_post |= job.rank.priority == Priority::winning_post;
+  }
+  return open;
+}
 
 }  // namespace
 
@@ -33,7 +43,8 @@ Service::Service(Context& context, const std::vector<WorkerPlan>& workers)
                 if (unreadable) survey_.note_failed_load(entry.source, error);
                 preloads_.fail(entry, error);
                 jobs_.fail_if([&](const Job& job) { return job.entry().id == entry.id; }, error);
-              }}),
+              },
+              [this](const SrsEntry& entry) { auto_prepare_.note_job(entry); }}),
       budget_(context, pool_, cache_),
       pipeline_(context, workers_, cache_, segments_),
       jobs_(context, pool_, cache_, pipeline_),
@@ -43,9 +54,12 @@ Service::Service(Context& context, const std::vector<WorkerPlan>& workers)
       survey_(context, trust_, cache_, std::bind_front(&Service::require_room, this),
               [this](const SrsFile& source) {
                 if (source.circuit->kind == filecoin::Kind::winning) preloads_.keep(source);
+                auto_prepare_.note_found(source);
               }),
       preloads_(context, opener_, cache_, workers_),
-      preparation_(context, cache_, budget_),
+      preparation_(context, cache_, budget_,
+                   std::bind_front(&AutoPrepare::note_end, &auto_prepare_)),
+      auto_prepare_(context, preparation_),
       requests_(context, {jobs_, vanilla_, pool_, segments_, trust_, files_, cache_, preloads_,
                           preparation_}) {
   measure_memory();
@@ -56,6 +70,7 @@ void Service::apply_config() {
   trust_.apply_config();
   survey_.apply_config();
   preloads_.apply_config();
+  auto_prepare_.apply_config();
 }
 
 void Service::require_room(const SrsFile& source, Priority priority, std::uint64_t segments) const {
@@ -71,8 +86,7 @@ void Service::advance() {
   std::vector<MemoryUser*> users = vanilla_.memory_users();
   if (preparation_.active()) {
     users.push_back(&preparation_);
-    preparation_.pause(std::ranges::any_of(
-        jobs_.all(), [](const auto& each) { return each.second.rank.priority != Priority::bulk; }));
+    preparation_.yield_to(classes_of(jobs_));
   }
   budget_.advance(users);
   jobs_.advance();
@@ -85,10 +99,7 @@ void Service::tick(Nanoseconds elapsed) {
   jobs_.tick();
   files_.tick();
   survey_.tick();
-  if (context_.now() >= next_sweep_) {
-    next_sweep_ = context_.now() + kSweepInterval;
-    preparation_.sweep();
-  }
+  auto_prepare_.tick();
   measure_memory();
   Nanoseconds limit = context_.config.hang_timeout;
   if (limit == 0) limit = context_.status.backend == "cpu" ? kNever : kGpuHangTimeout;
@@ -121,6 +132,9 @@ void Service::describe() {
   status.srs = agent::describe(cache_);
   status.circuits = survey_.describe();
   status.preparation = preparation_.describe();
+  status.unprepared = auto_prepare_.describe();
+  std::error_code ignored;
+  status.params_dir = std::filesystem::absolute(context_.config.params_dir, ignored);
   status.totals.dropped_log_lines = log::dropped_lines();
 
   ipc::queue::Memory& memory = status.memory;

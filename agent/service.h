@@ -6,6 +6,7 @@
 #include "agent/host_budget.h"
 #include "agent/pipeline.h"
 #include "agent/socket/requests.h"
+#include "agent/srs/auto_prepare.h"
 #include "agent/srs/disk.h"
 #include "agent/srs/survey.h"
 
@@ -22,7 +23,7 @@ class Service {
 
   void listen(Fd listener) { requests_.connections().listen(std::move(listener)); }
 
-  /// Acts on the settings that can change: the params folder, preloads and digests.
+  /// Acts on the settings that can change: the params folder, preloads, digests and preparing.
   void apply_config();
   [[nodiscard]] bool preloading() const { return preloads_.busy() || survey_.busy(); }
 
@@ -45,7 +46,6 @@ class Service {
   void require_room(const SrsFile& source, Priority priority, std::uint64_t segments) const;
 
   Context& context_;
-  Nanoseconds next_sweep_ = 0;
   Workers workers_;  ///< Before the segments, which are pinned on a chosen card.
   PinnedSegments segments_;
   Pool pool_;
@@ -61,6 +61,7 @@ class Service {
   Survey survey_;
   Preloads preloads_;
   Preparation preparation_;
+  AutoPrepare auto_prepare_;
   Requests requests_;
 };
 

@@ -41,6 +41,7 @@ struct Config {
   std::string io_uring = "auto";
   std::string manifest;
   std::string digests = "warn";
+  std::string prepare = "auto";
 
   Nanoseconds stall_time = 20 * kSecond;
   Nanoseconds lease_timeout = 600 * kSecond;

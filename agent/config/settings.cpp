@@ -157,6 +157,10 @@ std::vector<Setting> make_settings() {
       {"digests", choice(&Config::digests, {"off", "warn", "require"}), on_reload,
        "warn needs Filecoin's key and reports a wrong digest; require needs the right digest too; "
        "off checks neither"},
+      {"prepare",
+       choice(&Config::prepare, {"auto", "off"},
+              {{"on", "auto"}, {"true", "auto"}, {"false", "off"}}),
+       on_reload, "Whether the agent prepares PoRep's and SnapDeals' parameters by itself"},
       {"stall_time", time(&Config::stall_time, kShortest), on_restart,
        "After this, the pool makes up for segments that a client sits on"},
       {"lease_timeout", time(&Config::lease_timeout, kShortest), on_reload,

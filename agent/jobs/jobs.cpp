@@ -219,7 +219,7 @@ void Jobs::partition_ended(LeaseId id, const MaybeError& error, const prover::Pr
 void Jobs::succeed(Job& job) {
   const Nanoseconds now = context_.now();
   job.stopwatch.advance(now);
-  cache_.note_partition_time(job.entry(), job.partition_time());
+  cache_.note_job(job.entry(), job.partition_time());
   job.observer->succeeded(job);
   std::string phases;
   for (const ipc::PhaseTime& phase : job.phases()) {

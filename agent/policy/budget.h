@@ -25,7 +25,7 @@ struct HostFacts {
 };
 
 struct HostPlan {
-  /// By default, preloaded files and preparing come on top of it, and other programs can lower it.
+  /// By default, preloaded files come on top of it, and other programs can lower it.
   std::uint64_t budget_bytes = 0;
   std::uint64_t segment_bytes = 0;
   std::uint32_t segments = 0;  ///< The pool's usual size.

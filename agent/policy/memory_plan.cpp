@@ -4,12 +4,10 @@
 #include <numeric>
 #include <set>
 
+#include "io/base/arithmetic.h"
+
 namespace sealant::agent {
 namespace {
-
-constexpr std::uint64_t less(std::uint64_t from, std::uint64_t amount) {
-  return from - std::min(from, amount);
-}
 
 /// What is left of the budget, and of its shared part.
 struct Purse {
@@ -67,7 +65,7 @@ class Planner {
     }
     for (const UserWish& user : wishes_.users) {
       if (user.state == LoadState::absent) continue;
-      user.background ? free_.take_on_top(user.bytes) : free_.take(user.bytes);
+      free_.take(user.bytes);
       if (!user.background) vanilla_held_ += user.bytes;
     }
   }
@@ -81,13 +79,8 @@ class Planner {
     plan_.pool_limit_bytes = in_use + due_.take(less(wishes_.pool_needed_bytes, in_use));
     due_.take(std::max(wishes_.vanilla_bytes, vanilla_held_ + first_of_each_class()));
 
-    const std::uint64_t idle_pool = less(wishes_.pool_bytes, wishes_.pool_needed_bytes);
-    std::uint64_t jobs_would_use = 0;
-    for (const FileWish& file : wishes_.files) {
-      if (file.demand && !file.kept) jobs_would_use += file.bytes;
-    }
-    serve_background(jobs_would_use == 0 ? 0 : std::min(idle_pool + jobs_would_use, due_.shared));
-    plan_.pool_limit_bytes += due_.take(idle_pool);
+    serve_background(true);
+    plan_.pool_limit_bytes += due_.take(less(wishes_.pool_bytes, wishes_.pool_needed_bytes));
 
     due_.budget += ring;
     due_.shared += ring;
@@ -96,6 +89,7 @@ class Planner {
     give([](const FileWish& file) { return file.preloaded ? file.bytes : 0; });
     give([](const FileWish& file) { return file.hot_bytes; });
     give([](const FileWish& file) { return file.demand ? file.bytes : file.held_bytes; });
+    serve_background(false);
   }
 
   /// Raises each file's share to what `wanted` says, as far as the budget goes.
@@ -123,12 +117,22 @@ class Planner {
     return bytes;
   }
 
-  void serve_background(std::uint64_t left_for_jobs) {
+  /// A turn takes nothing from a PoSt's preloaded file.
+  void serve_background(bool with_turn) {
+    const auto for_posts = [](const FileWish& file) {
+      return file.preloaded && !file.kept && file.hot_bytes == 0 ? file.bytes : 0;
+    };
     for (const std::size_t i : users_) {
       const UserWish& user = wishes_.users[i];
-      if (!user.background || !user.demand) continue;
-      if (user.bytes + left_for_jobs <= due_.budget) {
-        due_.take_on_top(user.bytes);
+      if (!user.background || !user.demand || user.has_turn != with_turn) continue;
+      std::uint64_t beside_posts = due_.budget;
+      for (const std::size_t k : files_) {
+        beside_posts =
+            less(beside_posts, less(for_posts(wishes_.files[k]), plan_.files[k].due_bytes));
+      }
+      if (user.bytes <= std::min(beside_posts, due_.shared)) {
+        give(for_posts);
+        due_.take(user.bytes);
         firsts_.insert(i);
       } else if (user.state == LoadState::loaded) {
         plan_.users[i] = UserStep::evict;
@@ -151,13 +155,13 @@ class Planner {
       const UserWish& user = wishes_.users[i];
       if (!user.demand || user.state != LoadState::absent) continue;
       const bool first = firsts_.contains(i);
-      const bool fits = user.bytes <= (user.background ? free_.budget : free_.left());
+      const bool fits = user.bytes <= free_.left();
       const bool is_post = user.demand->priority != Priority::bulk;
       const bool loads = first ? fits || is_post : fits && !user.background && user.bytes <= share;
       plan_.users[i] = loads ? UserStep::load : UserStep::wait;
       if (first && !loads) plan_.shifting = true;
       if (!first && !loads) continue;
-      user.background ? free_.take_on_top(user.bytes) : free_.take(user.bytes);
+      free_.take(user.bytes);
       share = less(share, user.bytes);
     }
   }

@@ -31,7 +31,8 @@ struct UserWish {
   LoadState state = LoadState::absent;
   std::uint64_t bytes = 0;
   std::optional<Rank> demand;
-  bool background = false;  ///< It gives way to all jobs.
+  bool background = false;  ///< It gets only what nothing else would use.
+  bool has_turn = false;    ///< Of such work: it may take the place of a seal's H.
 };
 
 enum class UserStep : std::uint8_t { none, load, wait, evict };
@@ -46,7 +47,7 @@ class MemoryUser {
 
 struct MemoryWishes {
   std::uint64_t budget_bytes = 0;
-  /// The part of the budget for all but preloaded files and background work.
+  /// The part of the budget for all but preloaded files.
   std::uint64_t shared_bytes = 0;
   std::uint64_t ring_bytes = 0;     ///< Is always left for an SRS to stream through.
   std::uint64_t vanilla_bytes = 0;  ///< Is always left for vanilla proofs.

@@ -167,8 +167,9 @@ void SrsCache::note_proof(const SrsEntry& entry) {
   if (const Owned owned = own(entry)) ++owned->proofs;
 }
 
-void SrsCache::note_partition_time(const SrsEntry& entry, Nanoseconds time) {
-  if (const Owned owned = own(entry)) owned->partition_time = time;
+void SrsCache::note_job(const SrsEntry& entry, Nanoseconds partition_time) {
+  if (const Owned owned = own(entry)) owned->partition_time = partition_time;
+  handlers_.served(entry);
 }
 
 bool SrsCache::allow_scan(const SrsEntry& entry) {

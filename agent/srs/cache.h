@@ -18,6 +18,8 @@ class SrsCache {
     std::function<void(const SrsEntry&)> changed;
     /// No job can be proved with it. With `unreadable`, the file itself is at fault.
     std::function<void(const SrsEntry&, const Error&, bool unreadable)> failed;
+    /// A job was proved with it.
+    std::function<void(const SrsEntry&)> served = [](const SrsEntry&) {};
   };
 
   SrsCache(Context& context, SrsStorage& storage, Handlers handlers)
@@ -43,11 +45,11 @@ class SrsCache {
   void use_original_bases(const SrsEntry& entry, Completion ready);
   /// Its prepared bases gave wrong proofs for a witness that its own bases then proved.
   void reject_prepared(const SrsEntry& entry) { storage_.reject_prepared(entry.source); }
-  /// Has a file that is open take up its new prepared bases.
-  void use_prepared_bases(const SrsFile& source);
+  /// Has the circuit's open files take up its new prepared bases.
+  void use_prepared_bases(const filecoin::Circuit& circuit);
 
   void note_proof(const SrsEntry& entry);
-  void note_partition_time(const SrsEntry& entry, Nanoseconds time);
+  void note_job(const SrsEntry& entry, Nanoseconds partition_time);
   /// Whether its points may be scanned now. True at most once a minute: a scan reads all that is in
   /// memory, and any client can ask for one with a wrong witness.
   bool allow_scan(const SrsEntry& entry);

@@ -169,11 +169,13 @@ void SrsCache::use_original_bases(const SrsEntry& entry, Completion ready) {
   open(owned);
 }
 
-void SrsCache::use_prepared_bases(const SrsFile& source) {
-  const Owned entry = entry_for(source);
-  if (!entry || entry->state != LoadState::loaded || entry->srs->prepared) return;
-  entry->original_bases = false;
-  open(entry);
+void SrsCache::use_prepared_bases(const filecoin::Circuit& circuit) {
+  for (const auto& [id, entry] : entries_) {
+    if (entry->source.circuit != circuit || entry->state != LoadState::loaded) continue;
+    if (entry->srs->prepared) continue;
+    entry->original_bases = false;
+    open(entry);
+  }
 }
 
 void SrsCache::close(const Owned& entry) {

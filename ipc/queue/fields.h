@@ -23,7 +23,8 @@ BOOST_DESCRIBE_STRUCT(Memory, (),
 BOOST_DESCRIBE_STRUCT(Srs, (),
                       (name, state, bytes, loaded_bytes, load_ns, jobs, pinned, insecure,
                        read_method, digest, circuit, prepared, preloaded, read_bytes))
-BOOST_DESCRIBE_STRUCT(Preparation, (), (circuit, thousandths_done, waits_for))
+BOOST_DESCRIBE_STRUCT(Preparation, (), (circuit, thousandths_done, waits_for, automatic))
+BOOST_DESCRIBE_STRUCT(Unprepared, (), (circuit, reason, remedy))
 BOOST_DESCRIBE_STRUCT(Span, (), (phase, track, partition, start_at_ns, duration_ns))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, client, pid, uid, priority, srs, partitions, partitions_done, phase,
@@ -41,7 +42,7 @@ BOOST_DESCRIBE_STRUCT(Snapshot, (),
                       (version, pid, backend, ready, draining, started_at_ns, taken_at_ns, clients,
                        devices, fallbacks, memory, srs, jobs, segments, totals, recent_jobs,
                        recent_errors, draining_all, failed_preloads, start_failed, preparation,
-                       circuits))
+                       circuits, unprepared, params_dir))
 
 /// Calls `visit(name, member)` for each member.
 template <class T, class Visit>

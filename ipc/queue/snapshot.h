@@ -70,11 +70,19 @@ struct Srs {
   std::uint64_t read_bytes = 0;
 };
 
-/// The work of `sealant params prepare`.
+/// The work on a file's prepared bases.
 struct Preparation {
   std::string circuit;
   std::uint32_t thousandths_done = 0;
-  std::string waits_for;  ///< Empty while it is worked on.
+  std::string waits_for;   ///< Empty while it is worked on.
+  bool automatic = false;  ///< Or else `sealant params prepare` asked for it.
+};
+
+/// A seal's file that is in use, and is neither prepared nor being prepared.
+struct Unprepared {
+  std::string circuit;
+  std::string reason;
+  std::string remedy;  ///< Empty if there is nothing to mend.
 };
 
 /// A stretch of time that a job, or one partition of it, spent in one phase.
@@ -189,6 +197,8 @@ struct Snapshot {
   bool start_failed = false;                 ///< The last of `recent_errors` says why.
   std::optional<Preparation> preparation;
   std::vector<Circuit> circuits;
+  std::vector<Unprepared> unprepared;
+  std::string params_dir;  ///< Absolute, as the agent sees it.
 
   /// Counts an ended job in `totals` (its outcome, time and missed deadline, and each phase's time
   /// over its spans) and adds it to `recent_jobs`, which stays bounded.

@@ -4,7 +4,6 @@
 //                 a file is opened), disk (before its key is read), reading, synthesis, parse and
 //                 verify, also as STAGE.CLASS; and each phase of a main lane, where it goes on
 //                 calling checkpoint()
-//                 where it goes on calling checkpoint()
 //   hang          stop without checkpoints
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
@@ -12,6 +11,7 @@
 //                 io_failed, srs_truncated, srs_corrupt, pin_refused, lost_in_load
 //   huge_minimum  no SRS fits any device
 //   repeated      a PoRep's challenges are those of tests/filecoin/repeated_porep.h
+//   quick_turns   at the start: preparing's turns take moments, and it counts WindowPoSt as a seal
 #include <pthread.h>
 
 #include <chrono>
@@ -189,5 +189,12 @@ int main(int argc, char** argv) {
     return (exists(control("repeated")) ? test::repeated_challenges : filecoin::porep_challenges)(
         type, proofs);
   };
-  return agent::run_daemon(argc, argv, {platform, before, challenges});
+  agent::PreparingRules preparing;
+  if (exists(control("quick_turns"))) {
+    preparing.kinds.push_back(filecoin::Kind::window);
+    preparing.idle_time = preparing.turn = 100 * kMillisecond;
+  }
+  return agent::run_daemon(
+      argc, argv,
+      {.platform = platform, .before = before, .challenges = challenges, .preparing = preparing});
 }

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "agent/policy/budget.h"
+#include "prover/filecoin/srs_sizes.h"
+#include "prover/prepared/prepare.h"
 
 namespace sealant::agent {
 namespace {
@@ -45,6 +47,11 @@ MemoryWishes wishes(std::vector<FileWish> files, std::uint64_t spare_bytes = 246
           .pool_bytes = kDefault.pool_bytes(),
           .pool_needed_bytes = 192 * kMiB,
           .files = std::move(files)};
+}
+
+UserWish preparing(bool has_turn, LoadState state, filecoin::Kind kind = filecoin::Kind::porep) {
+  const prover::SrsSizes sizes = filecoin::srs_sizes(filecoin::counts_at_32gib(kind));
+  return {state, prover::prepared::memory_to_prepare(sizes), rank(bulk, 9), true, has_turn};
 }
 
 }  // namespace
@@ -123,18 +130,65 @@ TEST_CASE("memory: vanilla proofs are read ahead only in their own share, and a 
   CHECK(plan_memory(now).users == Steps{load, load});
 }
 
-TEST_CASE("memory: preparing comes on top where there is room, and else takes what is idle") {
+TEST_CASE(
+    "memory: in its turn, preparing fits in the place of H, beside a pool that is all in use") {
   using enum UserStep;
-  const auto step = [](const FileWish& seal, std::uint64_t spare_bytes, LoadState state) {
-    MemoryWishes now = wishes({seal}, spare_bytes);
-    now.users = {{state, 19 * kGiB, rank(bulk, 9), true}};
-    return plan_memory(now);
+  for (const auto kind : {filecoin::Kind::porep, filecoin::Kind::snap}) {
+    // With WinningPoSt's files for both 32 and 64 GiB.
+    MemoryWishes now = wishes({kWinning, kWinning, kPorep});
+    now.pool_needed_bytes = now.pool_bytes;
+    now.files[2].held_bytes = plan_memory(now).files[2].due_bytes;
+    now.users = {preparing(true, LoadState::absent, kind)};
+    MemoryPlan plan = plan_memory(now);
+    CHECK(plan.users == Steps{wait});
+
+    now.files[2].held_bytes = plan.files[2].due_bytes;
+    plan = plan_memory(now);
+    CHECK(plan.users == Steps{load});
+    CHECK(plan.pool_limit_bytes == now.pool_bytes);
+    CHECK(plan.files[0].allowed_bytes == kWinning.bytes);
+    CHECK(plan.files[2].allowed_bytes >= kPorep.ring_bytes);
+    CHECK(now.users[0].bytes + now.pool_bytes + now.vanilla_bytes + (2 * kWinning.bytes) +
+              plan.files[2].allowed_bytes + (768 * kMiB) <=
+          24 * kGiB);
+  }
+}
+
+TEST_CASE("memory: outside its turn, preparing has only what nothing else would use") {
+  using enum UserStep;
+  const auto steps = [](const FileWish& seal, LoadState state, std::uint64_t host_memory = 0) {
+    MemoryWishes now = wishes({seal});
+    if (host_memory != 0) now.budget_bytes = now.shared_bytes = host_memory;
+    now.users = {preparing(false, state)};
+    return plan_memory(now).users;
   };
-  CHECK(step(kPorep, 50 * kGiB, LoadState::absent).users == Steps{load});
-  CHECK(step(kPorep, 24 * kGiB, LoadState::loaded).users == Steps{evict});
-  const MemoryPlan when_idle = step(idle(kPorep), 24 * kGiB, LoadState::absent);
-  CHECK(when_idle.users == Steps{wait});
-  CHECK(when_idle.pool_limit_bytes < 4 * kGiB);
+  CHECK(steps(kPorep, LoadState::loaded) == Steps{evict});
+  CHECK(steps(idle(kPorep), LoadState::absent) == Steps{wait});
+  CHECK(steps(kPorep, LoadState::loaded, 60 * kGiB) == Steps{evict});
+  CHECK(steps(kPorep, LoadState::loaded, 70 * kGiB) == Steps{none});
+  CHECK(steps(kPorep, LoadState::absent, 70 * kGiB) == Steps{load});
+}
+
+TEST_CASE("memory: even in its turn, preparing takes nothing that a PoSt has or needs") {
+  using enum UserStep;
+  MemoryWishes now = wishes({kWinning, kWindow});
+  const std::uint64_t most = plan_memory(now).pool_most_bytes;
+  now.users = {preparing(true, LoadState::loaded)};
+  CHECK(plan_memory(now).pool_most_bytes == most);
+  now.pool_needed_bytes = 15 * kGiB;
+  CHECK(plan_memory(now).users == Steps{evict});
+
+  FileWish preloaded = idle(kWindow);
+  preloaded.preloaded = true;
+  preloaded.held_bytes = preloaded.bytes;
+  for (const std::uint64_t spare_bytes : {65 * kGiB, 82 * kGiB}) {
+    now = wishes({preloaded, kPorep}, spare_bytes);
+    now.pool_bytes = now.pool_needed_bytes;
+    const std::uint64_t due = plan_memory(now).files[0].due_bytes;
+    now.users = {preparing(true, LoadState::loaded)};
+    CHECK(plan_memory(now).files[0].due_bytes == due);
+    CHECK(plan_memory(now).users == Steps{due == preloaded.bytes ? none : evict});
+  }
 }
 
 TEST_CASE("memory: whatever is asked, no more is due than the budget has") {
@@ -149,8 +203,10 @@ TEST_CASE("memory: whatever is asked, no more is due than the budget has") {
       wish.preloaded = random() % 4 == 0;
       now.files.push_back(random() % 2 == 0 ? idle(wish) : wish);
     }
+    if (random() % 2 == 0) now.users = {preparing(random() % 2 == 0, LoadState::loaded)};
     const MemoryPlan plan = plan_memory(now);
     std::uint64_t all = plan.pool_limit_bytes;
+    if (plan.users == Steps{UserStep::none}) all += now.users[0].bytes;
     std::uint64_t shared = all;
     for (std::size_t i = 0; i < now.files.size(); ++i) {
       REQUIRE(plan.files[i].allowed_bytes <= plan.files[i].due_bytes);

@@ -96,10 +96,15 @@ void print_devices(const std::vector<queue::Device>& devices) {
   }
 }
 
-void print_preparation(const queue::Preparation& work) {
-  print();
-  print("Preparing " + work.circuit + ": " + std::to_string(work.thousandths_done / 10) + "%" +
-        (work.waits_for.empty() ? "" : ", waits for " + work.waits_for));
+void print_preparing(const queue::Snapshot& now) {
+  if (now.preparation || !now.unprepared.empty()) print();
+  if (const auto& work = now.preparation) {
+    print("Preparing " + work->circuit + ": " + std::to_string(work->thousandths_done / 10) + "%" +
+          (work->waits_for.empty() ? "" : ", waits for " + work->waits_for));
+  }
+  for (const auto& [circuit, reason, remedy] : now.unprepared) {
+    print(circuit + " is not prepared: " + reason + (remedy.empty() ? "" : ": " + remedy));
+  }
 }
 
 void print_srs(const std::vector<queue::Srs>& all) {
@@ -237,7 +242,7 @@ Exit print_status(const QueueSource& source, const Globals& globals) {
     print_summary(report);
     if (!report.snapshot.devices.empty()) print_devices(report.snapshot.devices);
     if (!report.snapshot.srs.empty()) print_srs(report.snapshot.srs);
-    if (report.snapshot.preparation) print_preparation(*report.snapshot.preparation);
+    print_preparing(report.snapshot);
     if (!report.snapshot.recent_errors.empty()) print_errors(report);
   }
   return exit_code(report.state);

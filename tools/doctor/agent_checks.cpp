@@ -1,6 +1,7 @@
 // What the agent says of itself in its queue file.
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "cuda/sharing.h"
 #include "io/base/text.h"
@@ -73,12 +74,26 @@ void check_loaded_params(const Snapshot& snapshot, Findings& findings) {
 }
 
 void check_prepared(const Snapshot& snapshot, Findings& findings) {
+  std::set<std::string> explained;
+  if (const auto& work = snapshot.preparation) {
+    explained.insert(work->circuit);
+    findings.push_back(
+        {"prepared", ok,
+         std::format("{} is being prepared: {}%{}", work->circuit, work->thousandths_done / 10,
+                     work->waits_for.empty() ? "" : ", waits for " + work->waits_for)});
+  }
+  for (const auto& [circuit, reason, remedy] : snapshot.unprepared) {
+    explained.insert(circuit);
+    findings.push_back({"prepared", remedy.empty() ? ok : warning,
+                        circuit + " is not prepared: " + reason,
+                        remedy.empty() ? "" : "# " + remedy});
+  }
   for (const ipc::queue::Srs& srs : snapshot.srs) {
     const std::string remedy = "sudo sealant params prepare " + shell_word(srs.circuit);
     if (srs.prepared == "passed over") {
       findings.push_back(
           {"prepared", warning, "the prepared file of " + srs.circuit + " is passed over", remedy});
-    } else if (srs.prepared == "no") {
+    } else if (srs.prepared == "no" && !explained.contains(srs.circuit)) {
       findings.push_back(
           {"prepared", ok,
            std::format("{} is not prepared: `{}` would save a fifth of the GPU's work or more",
