@@ -32,9 +32,15 @@ check "  unless it is named" finds sector_size warning 'fetch-params 64GiB' --se
 start_agent
 check "a sound agent is ok" finds agent ok running
 check "  and its own limits are read" grep -q 'for the agent' out
+unset SEALANT_PARAMS_DIR FIL_PROOFS_PARAMETER_CACHE
+has_files() { reports "any(.findings[]; .check == \"params\" and (.detail | startswith(\"$1:\")))" doctor; }
+check "with no option, the agent's folder is checked" has_files "$SCRATCH/params"
+check "  by params check too" says 0 "$SCRATCH/params/v28-" sealant params check window-2k
+FIL_PROOFS_PARAMETER_CACHE=bin check "  but the folder of Lotus's variable comes first" has_files bin
 quietly sealant drain
 check "a drain is shown" finds drain warning 'drain --resume'
 kill "$agent" && wait "$agent"
+check "a stopped agent's folder is not" not has_files "$SCRATCH/params"
 
 echo x >params/cut.params
 SEALANT_PRELOAD=cut.params start_agent

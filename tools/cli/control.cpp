@@ -141,10 +141,11 @@ Command params_prepare_command() {
   return {.name = "prepare",
           .summary = "Have the agent transform a parameter file once, for faster proofs",
           .description =
-              "The result goes to the agent's cache_dir, and is used from then on. Proofs go on "
-              "meanwhile, and "
-              "the work pauses for PoSts. After a stop or a restart of the agent, the same command "
-              "resumes it.",
+              "The agent does this by itself for PoRep and SnapDeals, in time that no job wants. "
+              "This command starts at once, and takes up to half of a busy node's time. The "
+              "result goes to the agent's cache_dir, and is used from then on. Proofs go on "
+              "meanwhile, and the work pauses for PoSts. After a stop, the same command resumes "
+              "it.",
           .options = {args->option(),
                       {"--no-wait", "", "Return once the work has started", &args->no_wait},
                       {"--stop", "", "Stop the work, and keep what is done", &args->stop}},

@@ -57,9 +57,9 @@ std::vector<Finding> check_all(const Arguments& args, const Globals& globals) {
     std::ranges::transform(args.programs, findings.begin(), doctor::check_program);
     return findings;
   }
-  return doctor::diagnose(
-      doctor::examine(ipc::find_runtime_dir(globals.runtime_dir), params_folder(args.params_dir)),
-      args.size());
+  return doctor::diagnose(doctor::examine(ipc::find_runtime_dir(globals.runtime_dir),
+                                          node_params_folder(args.params_dir, globals)),
+                          args.size());
 }
 
 Json to_json(const Finding& finding) {
@@ -98,8 +98,8 @@ Json show_setting(const TrialOptions& options, const Globals& globals) {
 }
 
 Exit prove_each_type(const Arguments& args, const Globals& globals) {
-  TrialOptions options{ipc::find_runtime_dir(globals.runtime_dir), params_folder(args.params_dir),
-                       args.gateway, args.size()};
+  TrialOptions options{ipc::find_runtime_dir(globals.runtime_dir),
+                       node_params_folder(args.params_dir, globals), args.gateway, args.size()};
   for (const std::string& type : args.types) options.kinds.push_back(filecoin::parse_kind(type));
   const std::vector<filecoin::Circuit> circuits = plan_trials(options);
   const Json setting = show_setting(options, globals);
@@ -143,7 +143,7 @@ Command doctor_command() {
           "files. It changes nothing. Run it as the user that seals. Exits with 1 on a "
           "problem, 0 on warnings alone. With --prove, it has the agent prove made-up sectors "
           "instead, as bulk work, and verifies each proof against the node's own .vk file.",
-      .options = {params_folder_option(&args->params_dir),
+      .options = {node_params_folder_option(&args->params_dir),
                   {"--sector-size", "SIZE",
                    "List this size's missing parameters, or prove only this size (default: each "
                    "size that has some)",

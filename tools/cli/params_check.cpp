@@ -163,7 +163,8 @@ Exit check(Arguments args, const Globals& globals) {
   std::optional<io::File> file;
   std::optional<io::Manifest> manifest;
   try {
-    args.file = locate_params(args.file, args.params_dir, Need::parameters);
+    args.file =
+        locate_params(args.file, node_params_folder(args.params_dir, globals), Need::parameters);
     file.emplace(open(args.file));
     if (!args.manifest.empty()) manifest = io::read_manifest(open(args.manifest));
   } catch (const Error& error) {
@@ -199,7 +200,7 @@ Command check_command() {
                    kRequired},
                   {"--manifest", "FILE", "A parameters.json, in place of the built-in digests",
                    &args->manifest},
-                  params_folder_option(&args->params_dir)},
+                  node_params_folder_option(&args->params_dir)},
       .examples = {"sealant params check winning-32g", "sealant params check test/porep.params"},
       .run = [args](const Globals& globals) { return check(*args, globals); }};
 }

@@ -10,12 +10,24 @@
 #include "io/base/error.h"
 #include "io/base/text.h"
 #include "ipc/defaults.h"
+#include "ipc/runtime_dir.h"
+#include "tools/cli/agent_link.h"
 
 namespace sealant::cli {
 namespace {
 
 bool is_missing(const std::filesystem::path& path) {
   return ::access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
+/// Empty if neither the option nor a variable names one.
+std::string named_folder(const std::string& given) {
+  if (!given.empty()) return given;
+  for (const char* variable : {"SEALANT_PARAMS_DIR", ipc::kFilecoinParamsVariable}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return value;
+  }
+  return {};
 }
 
 }  // namespace
@@ -26,12 +38,25 @@ Option params_folder_option(std::string* given) {
 }
 
 std::string params_folder(const std::string& given) {
-  if (!given.empty()) return given;
-  for (const char* variable : {"SEALANT_PARAMS_DIR", ipc::kFilecoinParamsVariable}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return value;
-  }
-  return ipc::kFilecoinParamsDir;
+  const std::string named = named_folder(given);
+  return named.empty() ? ipc::kFilecoinParamsDir : named;
+}
+
+Option node_params_folder_option(std::string* given) {
+  return {"--params-dir", "DIR",
+          "The parameter files (default: SEALANT_PARAMS_DIR or FIL_PROOFS_PARAMETER_CACHE, else "
+          "the running agent's folder, else Filecoin's)",
+          given};
+}
+
+std::string node_params_folder(const std::string& given, const Globals& globals) {
+  if (!named_folder(given).empty()) return params_folder(given);
+  const auto agent = try_read_queue(ipc::find_runtime_dir(globals.runtime_dir));
+  const bool lives = agent && agent->state <= queue::State::hung;
+  // The agent's folder may lie in a container, or be closed to this user.
+  return lives && ::access(agent->snapshot.params_dir.c_str(), R_OK | X_OK) == 0
+             ? agent->snapshot.params_dir
+             : ipc::kFilecoinParamsDir;
 }
 
 std::string locate_params(const std::string& name, const std::string& given_folder, Need need) {

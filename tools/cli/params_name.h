@@ -14,6 +14,11 @@ Option params_folder_option(std::string* given);
 /// `given` unless it is empty, else SEALANT_PARAMS_DIR, else Filecoin's folder.
 std::string params_folder(const std::string& given);
 
+/// For commands that check this node's files: where nothing names a folder, the running agent's.
+/// A verifier must not take its key from there, as the agent's folder may hold test parameters.
+Option node_params_folder_option(std::string* given);
+std::string node_params_folder(const std::string& given, const Globals& globals);
+
 enum class Need : std::uint8_t { parameters, key };
 
 /// `name` itself, unless it is no file and names a circuit. For a key, the circuit's .vk file comes
