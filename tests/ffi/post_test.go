@@ -10,6 +10,8 @@ import (
 	"github.com/filecoin-project/go-state-types/abi"
 	"github.com/filecoin-project/go-state-types/proof"
 	"github.com/stretchr/testify/require"
+
+	"sealant/tests/ffi/harness"
 )
 
 const (
@@ -85,16 +87,16 @@ func (p post) fromFiles() ([]proof.PoStProof, error) {
 }
 
 func TestWinningPoSt(t *testing.T) {
-	agent, p := startAgent(t), newPost(t, winning, 1)
+	agent, p := harness.StartAgent(t), newPost(t, winning, 1)
 	p.valid(t)(p.fromFiles())
 	p.valid(t)(ffi.GenerateWinningPoStWithVanilla(winning, miner, randomness, p.vanilla(t)))
-	agent.requireProved("winning_post", 2, 2)
+	agent.RequireProved("winning_post", 2, 2)
 }
 
 func TestWindowPoSt(t *testing.T) {
 	for name, proofType := range map[string]abi.RegisteredPoStProof{"V1_1": window, "V1": oldWindow} {
 		t.Run(name, func(t *testing.T) {
-			agent, p := startAgent(t), newPost(t, proofType, 3)
+			agent, p := harness.StartAgent(t), newPost(t, proofType, 3)
 			vanilla := p.vanilla(t)
 			p.valid(t)(p.fromFiles())
 			p.valid(t)(ffi.GenerateWindowPoStWithVanilla(proofType, miner, randomness, vanilla))
@@ -109,7 +111,7 @@ func TestWindowPoSt(t *testing.T) {
 			merged, err := ffi.MergeWindowPoStPartitionProofs(proofType, partitions)
 			require.NoError(t, err)
 			p.valid(t)([]proof.PoStProof{*merged}, nil)
-			agent.requireProved("window_post", 4, 6)
+			agent.RequireProved("window_post", 4, 6)
 		})
 	}
 }
@@ -123,18 +125,18 @@ func faultyPost(t *testing.T) post {
 }
 
 func TestFaultySectorsAreListedAndTheRestIsProved(t *testing.T) {
-	agent, p := startAgent(t), faultyPost(t)
+	agent, p := harness.StartAgent(t), faultyPost(t)
 	_, faulty, err := ffi.GenerateWindowPoSt(miner, p.private(), randomness)
 	require.ErrorContains(t, err, "faulty sectors")
 	require.Equal(t, []abi.SectorNumber{12, 14}, faulty)
 
 	p.sectors = []ffi.PrivateSectorInfo{p.sectors[0], p.sectors[2]}
 	p.valid(t)(p.fromFiles())
-	agent.requireProved("window_post", 1, 1)
+	agent.RequireProved("window_post", 1, 1)
 }
 
 func TestDamagedVanillaProofsAreNamed(t *testing.T) {
-	agent, p := startAgent(t), newPost(t, window, 3)
+	agent, p := harness.StartAgent(t), newPost(t, window, 3)
 	vanilla := p.vanilla(t)
 	// The first byte of comm_c.
 	vanilla[0][len(vanilla[0])-64] ^= 1
@@ -142,5 +144,5 @@ func TestDamagedVanillaProofsAreNamed(t *testing.T) {
 	_, err := ffi.GenerateWindowPoStWithVanilla(window, miner, randomness, vanilla)
 	require.Error(t, err)
 	require.Regexp(t, `sealant: vanilla_invalid: .*\b11\b.*\b13\b`, err.Error())
-	agent.requireProved("window_post", 0, 0)
+	agent.RequireProved("window_post", 0, 0)
 }

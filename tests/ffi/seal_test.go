@@ -11,6 +11,8 @@ import (
 	"github.com/filecoin-project/go-state-types/abi"
 	"github.com/filecoin-project/go-state-types/proof"
 	"github.com/stretchr/testify/require"
+
+	"sealant/tests/ffi/harness"
 )
 
 // What filecoin-ffi's workflows ask of a test.
@@ -24,11 +26,11 @@ func (c checker) RequireNoError(err error, why ...any)     { c.NoError(err, why.
 func (c checker) RequireTrue(holds bool, why ...any)       { c.True(holds, why...) }
 
 func TestWorkflowProofsLifecycle(t *testing.T) {
-	agent := startAgent(t)
+	agent := harness.StartAgent(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	ffi.WorkflowProofsLifecycle(checker{require.New(t)})
-	agent.requireProved("winning_post", 1, 2)
-	agent.requireProved("bulk", 1, 2)
+	agent.RequireProved("winning_post", 1, 2)
+	agent.RequireProved("bulk", 1, 2)
 }
 
 func (s sector) verifySeal(snark []byte) (bool, error) {
@@ -40,11 +42,11 @@ func (s sector) verifySeal(snark []byte) (bool, error) {
 }
 
 func (s sector) requireSealed(t *testing.T, partitions int) []byte {
-	agent := startAgent(t)
+	agent := harness.StartAgent(t)
 	snark, err := ffi.SealCommitPhase2(s.commitPhase1(t), s.number, miner)
 	require.NoError(t, err)
 	accepted(t)(s.verifySeal(snark))
-	agent.requireProved("bulk", 1, partitions)
+	agent.RequireProved("bulk", 1, partitions)
 	return snark
 }
 
@@ -66,15 +68,15 @@ func TestNonInteractivePoRep(t *testing.T) {
 }
 
 func TestCircuitProofs(t *testing.T) {
-	agent, s := startAgent(t), preCommit(t, interactive, 4)
+	agent, s := harness.StartAgent(t), preCommit(t, interactive, 4)
 	snark, err := ffi.SealCommitPhase2CircuitProofs(s.commitPhase1(t), s.number)
 	require.NoError(t, err)
 	accepted(t)(s.verifySeal(snark))
-	agent.requireProved("bulk", 1, 1)
+	agent.RequireProved("bulk", 1, 1)
 }
 
 func TestErrorsReachGoWithTheirCodeAndText(t *testing.T) {
-	agent, s := startAgent(t), preCommit(t, interactive, 5)
+	agent, s := harness.StartAgent(t), preCommit(t, interactive, 5)
 	phase1 := s.commitPhase1(t)
 	for _, prover := range []string{"sealant", "fallback"} {
 		t.Setenv("SEALANT_PROVER_POREP", prover)
@@ -87,12 +89,12 @@ func TestErrorsReachGoWithTheirCodeAndText(t *testing.T) {
 	t.Setenv("SEALANT_PROVER_POREP", "sealent")
 	_, err := ffi.SealCommitPhase2(phase1, s.number, miner)
 	require.ErrorContains(t, err, `sealant: bad_argument: SEALANT_PROVER_POREP is "sealent"`)
-	agent.requireProved("bulk", 0, 0)
+	agent.RequireProved("bulk", 0, 0)
 }
 
 func TestSnapDeals(t *testing.T) {
 	const proofType = abi.RegisteredUpdateProof_StackedDrg2KiBV1
-	agent, old, s := startAgent(t), preCommit(t, interactive, 6), stage(t, interactive, 7)
+	agent, old, s := harness.StartAgent(t), preCommit(t, interactive, 6), stage(t, interactive, 7)
 	sealed, unsealed, err := ffi.SectorUpdate.EncodeInto(proofType, s.replica, s.cache, old.replica,
 		old.cache, s.staged, s.pieces)
 	require.NoError(t, err)
@@ -113,7 +115,7 @@ func TestSnapDeals(t *testing.T) {
 	requireValid(ffi.SectorUpdate.GenerateUpdateProofWithVanilla(proofType, old.sealed, sealed, unsealed, vanilla))
 	requireValid(ffi.SectorUpdate.GenerateUpdateProof(proofType, old.sealed, sealed, unsealed,
 		s.replica, s.cache, old.replica, old.cache))
-	agent.requireProved("bulk", 2, 2)
+	agent.RequireProved("bulk", 2, 2)
 }
 
 func TestTheProgramCarriesTheMarker(t *testing.T) {

@@ -8,13 +8,15 @@ import (
 	ffi "github.com/filecoin-project/filecoin-ffi"
 	"github.com/filecoin-project/go-state-types/abi"
 	"github.com/stretchr/testify/require"
+
+	"sealant/tests/ffi/harness"
 )
 
 // Upstream's prover keeps the parameters that it has loaded, so its tests get a process of their
 // own. In the parent this runs the calling test there, and gives its output.
 func withUpstreamParams(t *testing.T) (isChild bool, output string) {
 	if os.Getenv("SEALANT_TEST_CHILD") != "" {
-		require.NoError(t, linkParams("*spacetime*.params"))
+		require.NoError(t, harness.LinkParams("*spacetime*.params"))
 		return true, ""
 	}
 	child := exec.Command("/proc/self/exe", "-test.run", "^"+t.Name()+"$")
@@ -29,7 +31,7 @@ func TestByDefaultAPoStFallsBackAndSaysSo(t *testing.T) {
 		require.Regexp(t, `sealant: no_agent: .*This WindowPoSt falls back to upstream's prover`, output)
 		return
 	}
-	absentAgent(t)
+	harness.AbsentAgent(t)
 	t.Setenv("SEALANT_PROVER_WINDOW", "")
 	t.Setenv("SEALANT_CONNECT_TIMEOUT", "100ms")
 	p := newPost(t, window, 1)
@@ -41,7 +43,7 @@ func TestUpstreamCanBeChosenAndHasTheSameErrors(t *testing.T) {
 		require.NotContains(t, output, "falls back")
 		return
 	}
-	agent, good, faulty := startAgent(t), newPost(t, window, 3), faultyPost(t)
+	agent, good, faulty := harness.StartAgent(t), newPost(t, window, 3), faultyPost(t)
 	vanilla := good.vanilla(t)
 	missing := newPost(t, window, 1)
 	require.NoError(t, os.Remove(missing.sectors[0].SealedSectorPath))
@@ -71,5 +73,5 @@ func TestUpstreamCanBeChosenAndHasTheSameErrors(t *testing.T) {
 
 	good.sectors = good.sectors[:1]
 	good.valid(t)(good.fromFiles())
-	agent.requireProved("window_post", 0, 0)
+	agent.RequireProved("window_post", 0, 0)
 }

@@ -7,6 +7,8 @@ import (
 	ffi "github.com/filecoin-project/filecoin-ffi"
 	"github.com/filecoin-project/go-state-types/proof"
 	"github.com/stretchr/testify/require"
+
+	"sealant/tests/ffi/harness"
 )
 
 // Starts a call, and gives a function that waits for its result.
@@ -25,19 +27,19 @@ func inBackground(call func() ([]proof.PoStProof, error)) func() ([]proof.PoStPr
 }
 
 func TestAPoStWaitsForAnAbsentAgent(t *testing.T) {
-	agent, p := absentAgent(t), newPost(t, window, 1)
+	agent, p := harness.AbsentAgent(t), newPost(t, window, 1)
 	vanilla := p.vanilla(t)
 	result := inBackground(func() ([]proof.PoStProof, error) {
 		return ffi.GenerateWindowPoStWithVanilla(window, miner, randomness, vanilla)
 	})
 	time.Sleep(2 * time.Second)
-	agent.start()
+	agent.Start()
 	p.valid(t)(result())
-	agent.requireProved("window_post", 1, 1)
+	agent.RequireProved("window_post", 1, 1)
 }
 
 func TestASealGivesUpOnAnAbsentAgentAndDoesNotFallBack(t *testing.T) {
-	absentAgent(t)
+	harness.AbsentAgent(t)
 	s := preCommit(t, interactive, 8)
 	t.Setenv("SEALANT_CONNECT_TIMEOUT", "200ms")
 	_, err := ffi.SealCommitPhase2(s.commitPhase1(t), s.number, miner)
@@ -48,7 +50,7 @@ func TestASealGivesUpOnAnAbsentAgentAndDoesNotFallBack(t *testing.T) {
 
 // Upstream's prover has no parameters here, so both failures come back.
 func TestAWinningPoStKeepsItsDeadlineWhateverTheSettings(t *testing.T) {
-	absentAgent(t)
+	harness.AbsentAgent(t)
 	t.Setenv("SEALANT_CONNECT_TIMEOUT", "1h")
 	t.Setenv("SEALANT_PROVER_WINNING", "a typing mistake")
 	_, err := newPost(t, winning, 1).fromFiles()
@@ -59,12 +61,11 @@ func TestAWinningPoStKeepsItsDeadlineWhateverTheSettings(t *testing.T) {
 
 func TestANewAgentProvesOnlyWhatIsLeft(t *testing.T) {
 	const partitions = 8
-	agent, p := startAgent(t), newPost(t, window, 2*partitions)
+	agent, p := harness.StartAgent(t), newPost(t, window, 2*partitions)
 	result := inBackground(p.fromFiles)
-	agent.await("two partitions are proved", func(s status) bool { return s.Totals.Partitions >= 2 })
-	agent.kill()
-	agent.start()
+	agent.Await("two partitions are proved", func(s harness.Status) bool { return s.Totals.Partitions >= 2 })
+	agent.Kill()
+	agent.Start()
 	p.valid(t)(result())
-	now := agent.await("the job is counted", func(s status) bool { return s.Totals.Jobs["window_post"]["ok"] == 1 })
-	require.Less(t, now.Totals.Partitions, partitions)
+	require.Less(t, agent.RequireJobs("window_post", 1).Totals.Partitions, partitions)
 }
