@@ -39,7 +39,8 @@ lint_go() {
   gofmt -l "$@" | sed 's/$/ is not formatted: run gofmt -w/' | { ! grep .; } || return
   [[ " $*" != *" tests/gateway/"* ]] || CGO_ENABLED=0 go -C tests/gateway vet -tags filecoin ./... || return
   [[ " $*" != *" tools/bench/driver/"* ]] || CGO_ENABLED=0 go -C tools/bench/driver vet ./... || return
-  [[ " $*" != *" tests/ffi/"* ]] || tests/ffi/run lint
+  [[ " $*" != *" tests/ffi/"* ]] || tests/ffi/run lint || return
+  [[ " $*" != *" tests/chain/"* ]] || tests/chain/run lint
 }
 
 task_lint() {

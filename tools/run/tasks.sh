@@ -115,13 +115,18 @@ task_test() {
       [[ ${2:-} == gateway ]] || tests/rust/run "$@"
       if [[ ${2:-gateway} == gateway ]]; then tests/gateway/run "$BUILD/bin" filecoin "${@:3}"; fi
       ;;
+    chain)
+      set_up_build go
+      compile_programs
+      tests/chain/run "${@:2}"
+      ;;
     asan) run_sanitized "$1" address,undefined "${@:2}" ;;
     tsan) run_sanitized "$1" thread "${@:2}" ;;
     package)
       task_package test go
       tests/package/run "$BUILD" "${@:2}"
       ;;
-    *) die "there are no tests called \"$1\". Choose rust, filecoin, asan, tsan or package, or -R PATTERN." ;;
+    *) die "there are no tests called \"$1\". Choose rust, filecoin, chain, asan, tsan or package, or -R PATTERN." ;;
   esac
 }
 
