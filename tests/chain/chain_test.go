@@ -30,7 +30,7 @@ func TestLotusTakesTheAgentsProofs(t *testing.T) {
 	c.requireRefusedIfSpoilt(seal)
 
 	c.step("It takes the sector's WindowPoSt, and a dispute of that fails")
-	deadline := c.proveDeadlineOf(sector)
+	deadline := c.proveDeadlineOf(sector, agent)
 	agent.RequireJobs("window_post", 1)
 	// The chain takes a WindowPoSt on trust. Only a dispute has it verified.
 	dispute := c.dispute(deadline)

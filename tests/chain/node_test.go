@@ -1,12 +1,16 @@
 package chain_test
 
 import (
+	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/filecoin-project/go-state-types/abi"
 	"github.com/filecoin-project/go-state-types/network"
+	"github.com/filecoin-project/lotus/api"
+	"github.com/filecoin-project/lotus/api/v1api"
 	"github.com/filecoin-project/lotus/build"
 	"github.com/filecoin-project/lotus/chain/types"
 	"github.com/filecoin-project/lotus/itests/kit"
@@ -32,6 +36,21 @@ type chain struct {
 	miner   kit.TestMiner
 	started time.Time
 	setUpAt abi.ChainEpoch
+	refusal atomic.Value // Why the node refused a block.
+}
+
+// The node as the miner sees it. The miner would only log that a block was refused.
+type watchedNode struct {
+	api.FullNode
+	refusal *atomic.Value
+}
+
+func (n watchedNode) SyncSubmitBlock(ctx context.Context, block *types.BlockMsg) error {
+	err := n.FullNode.SyncSubmitBlock(ctx, block)
+	if err != nil {
+		n.refusal.Store(err.Error())
+	}
+	return err
 }
 
 func startChain(t *testing.T) *chain {
@@ -45,8 +64,9 @@ func startChain(t *testing.T) *chain {
 	noDrand := kit.ConstructorOpts(node.Override(new(dtypes.DrandBootstrap), dtypes.DrandBootstrap{}))
 
 	ensemble.FullNode(&c.node, noDrand, kit.DisableLibp2p())
+	watched := kit.ConstructorOpts(node.Override(new(v1api.RawFullNodeAPI), watchedNode{&c.node, &c.refusal}))
 	// A partition has two sectors, so the first one to be sealed shares this one's WindowPoSt.
-	ensemble.Miner(&c.miner, &c.node, kit.WithAllSubsystems(), kit.PresealSectors(1))
+	ensemble.Miner(&c.miner, &c.node, watched, kit.WithAllSubsystems(), kit.PresealSectors(1))
 	ensemble.Start()
 	// Even with real proofs, the kit has WinningPoSts neither made nor verified. That suits only its
 	// own first blocks, for whose validation it allows two seconds.
@@ -105,8 +125,10 @@ func (c *chain) mine(empty abi.ChainEpoch) {
 		require.NoError(c.t, last.err)
 		return last.won
 	})
-	harness.Eventually(c.t, fmt.Sprint("the node takes the block of epoch ", last.epoch),
-		func() bool { return c.head().Height() == last.epoch })
+	harness.Eventually(c.t, fmt.Sprint("the node takes the block of epoch ", last.epoch), func() bool {
+		require.Nil(c.t, c.refusal.Load(), "the node refused the block")
+		return c.head().Height() == last.epoch
+	})
 }
 
 // A block shows the state that its parent left, so it takes two for the state to reach the epoch.

@@ -83,7 +83,7 @@ func (c *chain) commit(sector abi.SectorNumber) cid.Cid {
 }
 
 // Takes the chain through the sector's next deadline, in which the miner sends a WindowPoSt.
-func (c *chain) proveDeadlineOf(sector abi.SectorNumber) *dline.Info {
+func (c *chain) proveDeadlineOf(sector abi.SectorNumber, agent *harness.Agent) *dline.Info {
 	ctx, actor := c.t.Context(), c.miner.ActorAddr
 	place := must(c.node.StateSectorPartition(ctx, actor, sector, types.EmptyTSK))(c)
 	isActive := func() bool {
@@ -95,7 +95,9 @@ func (c *chain) proveDeadlineOf(sector abi.SectorNumber) *dline.Info {
 	now := must(c.node.StateMinerProvingDeadline(ctx, actor, types.EmptyTSK))(c)
 	deadline := wdpost.NewDeadlineInfo(now.PeriodStart, place.Deadline, now.CurrentEpoch).NextNotElapsed()
 	c.advanceTo(deadline.Open + wdpost.SubmitConfidence)
-	harness.Eventually(c.t, "the miner sends a WindowPoSt", func() bool {
+	agent.Await("the miner sends a WindowPoSt", func(s harness.Status) bool {
+		// The miner verifies the proof, and would ask for another without end.
+		require.LessOrEqual(c.t, s.Totals.Jobs["window_post"]["ok"], 1, "the miner rejected a WindowPoSt")
 		pending := must(c.node.MpoolPending(ctx, types.EmptyTSK))(c)
 		return len(pending) > 0 && pending[0].Message.Method == builtin.MethodsMiner.SubmitWindowedPoSt
 	})

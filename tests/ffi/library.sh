@@ -18,6 +18,7 @@ copy_module() {
 }
 
 # build_library [CARGO_OPTION...]
+# shellcheck disable=SC2120
 build_library() {
   mkdir -p "$WORK"
   if [[ ! -d $FFI ]]; then
