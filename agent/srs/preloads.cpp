@@ -16,7 +16,7 @@ SrsHandle Preloads::preload(const SrsFile& source, Completion ready) {
 }
 
 void Preloads::keep(const SrsFile& source) {
-  if (cache_.find(source)) return;
+  if (const SrsHandle entry = cache_.find(source); entry && entry->kept) return;
   ++keeping_;
   if (attempt([&] { preload(source, [this](const MaybeError&) { --keeping_; }); })) --keeping_;
 }

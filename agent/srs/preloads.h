@@ -18,7 +18,7 @@ class Preloads {
   /// Calls `ready`, unless it is empty, when the SRS has all the memory that it gets, and is on the
   /// idle devices. Throws as SrsCache::claim does.
   SrsHandle preload(const SrsFile& source, Completion ready);
-  /// For WinningPoSt's file in the params folder. Does nothing if it is loaded.
+  /// For WinningPoSt's file in the params folder. Does nothing if it is kept already.
   void keep(const SrsFile& source);
 
   /// Starts on the files of the `preload` setting.

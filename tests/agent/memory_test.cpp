@@ -53,6 +53,16 @@ TEST_CASE("memory: WinningPoSt's file is loaded before the agent is ready, with 
   CHECK(status.srs[0].pinned);
 }
 
+TEST_CASE("memory: WinningPoSt's file is kept also where a bulk job opened it first") {
+  Agent agent;
+  ipc::Job job{test_parameters(Kind::winning), {}, Priority::bulk};
+  job.partitions.resize(1);
+  const ManualJob first(agent, job);
+  CHECK_FALSE(agent.await([](const Snapshot& now) { return !now.srs.empty(); }).srs[0].pinned);
+  VanillaFixture(Kind::winning).install(agent);
+  CHECK(agent.await([](const Snapshot& now) { return now.srs.at(0).pinned; }).srs.size() == 1);
+}
+
 TEST_CASE("memory: a seal leaves a preloaded file in memory, and one that does not fit streams") {
   Agent agent(Agent::Unstarted{});
   Fixture post(agent.file("post.params"), 400);
