@@ -7,12 +7,11 @@
 #include "cuda/backend/proof_sums.h"
 #include "cuda/field/self_check.h"
 #include "cuda/sharing.h"
+#include "io/base/arithmetic.h"
 #include "io/base/text.h"
 
 namespace sealant::cuda {
 namespace {
-
-constexpr u64 less(u64 bytes, u64 taken) { return bytes - std::min(bytes, taken); }
 
 /// On a card that nobody else uses: what other programs hold now may be free by the time of a
 /// proof.
