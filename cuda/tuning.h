@@ -30,11 +30,11 @@ inline constexpr u32 kSlowestUsefulFp64 = 2;
 /// For each multiprocessor.
 struct GroupTuning {
   u32 batch_threads;   ///< Of the batch-affine kernel: as many as the registers hold.
-  u32 step_additions;  ///< Some 40 ms of them.
+  u32 step_additions;  ///< Some 15 ms of them. A WinningPoSt can wait for two steps.
 };
 
 constexpr GroupTuning tuning_of(prover::Group group) {
-  return group == prover::Group::g1 ? GroupTuning{512, 1U << 20} : GroupTuning{256, 1U << 18};
+  return group == prover::Group::g1 ? GroupTuning{512, 1U << 19} : GroupTuning{256, 1U << 17};
 }
 
 /// The batch-affine kernel's largest block.

@@ -124,7 +124,6 @@ void ProofSums::sum_quotient(Held& held) {
                     reinterpret_cast<std::byte*>(layout_.second_vector + plan_.sizes.domain()));
   }
   const Terms quotient = srs_.prepared ? quotient_by_rows() : quotient_by_coefficients();
-  collect_variable_sums();
 
   // The longest step, and one that reads no witness: so the next one is uploaded meanwhile.
   stream_->enter(Phase::h_msm, {&partition});
@@ -135,6 +134,7 @@ void ProofSums::sum_quotient(Held& held) {
   fetch_next();
   msm.start(stepper_, card_.tuning, quotient, sections_.whole(Query::h), layout_.quotient_scratch);
   fetch_next();
+  collect_variable_sums();
   add(held.sums.h_and_l, msm.result<prover::G1>());
   held.faulted = held.faulted || card_.upload.faulted();
   held.has_quotient = true;

@@ -183,12 +183,12 @@ TEST_CASE("GPU: MSM of scalars at the edges of their windows") {
 }
 
 TEST_CASE("GPU: MSM whose affine additions take several launches") {
-  // A launch covers 2^18 entries in G2 on a plan for one multiprocessor.
+  // A launch covers 2^17 entries in G2 on a plan for one multiprocessor.
   Case<G2Affine> test(7200, 7200);
   test.plan.split_into(42);
   test.plan.task_length = 60;
   test.plan.batch_threads = 3 * kBatch<G2Affine>;
-  REQUIRE(test.plan.entries() > (1U << 18));
+  REQUIRE(test.plan.entries() > (2U << 17));
   test.check();
   CHECK(test.added_in_affine_form);
 }
