@@ -62,8 +62,8 @@ BaseStore::~BaseStore() {
   Lock lock(mutex_);
   stopping_ = true;
   lock.unlock();
-  for (std::future<void>& thread : threads_) {
-    if (thread.valid()) thread.wait();
+  for (std::future<void>& reader : readers_) {
+    if (reader.valid()) reader.wait();
   }
 }
 
@@ -191,22 +191,22 @@ PieceHandle BaseStore::hand_out(PieceNumber piece) {
 
 /// Starts a thread for each task that is due. A thread ends when it finds no further one.
 void BaseStore::dispatch() {
-  for (std::size_t slot = 0; slot < threads_.size(); ++slot) {
-    if (busy_[slot]) continue;
+  for (unsigned reader = 0; reader < kReaders; ++reader) {
+    if (busy_[reader]) continue;
     Task first = next_task();
     if (!first) return;
-    const auto work = [this, slot, first]() mutable {
+    const auto work = [this, reader, first]() mutable {
       Lock lock(mutex_);
       for (Task task = std::exchange(first, {}); task; task = next_task()) {
         dispatch();
         task(lock);
         changed_.notify_all();
       }
-      busy_[slot] = false;
+      busy_[reader] = false;
     };
     try {
-      threads_[slot] = std::async(std::launch::async, work);
-      busy_[slot] = true;
+      readers_[reader] = std::async(std::launch::async, work);
+      busy_[reader] = true;
     } catch (const std::system_error&) {
       tasks_.push_front(std::move(first));  // For a thread that runs, or for the next call.
       return;
@@ -229,12 +229,12 @@ BaseStore::Task BaseStore::next_task() {
     };
   }
   if (failure_) return {};
-  if (reading_ == kReaders) return start_decoding();
   if (const auto step = next_read(holding_, states_, outlooks_)) return start_read(*step);
+  if (Task decoding = start_decoding()) return decoding;
   for (PieceNumber piece = 0; allowance_.fill && piece < holding_.kept; ++piece) {
     if (states_[piece].place == Place::file) return start_read({piece});
   }
-  return start_decoding();
+  return {};
 }
 
 BaseStore::Task BaseStore::start_drop(PieceNumber piece) {
@@ -248,9 +248,9 @@ BaseStore::Task BaseStore::start_drop(PieceNumber piece) {
   };
 }
 
-/// Not a piece that a reader is about to want.
+/// Not a piece that a reader is about to want. One thread always stays for reading.
 BaseStore::Task BaseStore::start_decoding() {
-  if (decoding_.size() == kDecoders) return {};
+  if (decoding_.size() + 1 == kReaders) return {};
   const auto is_due = [this](PieceNumber piece) {
     const auto expects = [piece](const Outlook* reader) {
       return std::ranges::count(reader->pieces, piece) != 0;
@@ -298,11 +298,9 @@ BaseStore::Task BaseStore::start_read(const ReadStep& step) {
     piece_bytes_ += buffer->bytes;
   }
   states_[piece] = {keep ? Place::kept : Place::ring, 1};
-  ++reading_;
 
   return [=, this, fill_page_cache = allowance_.fill_page_cache && !keep](Lock& lock) {
     const auto failure = unlocked(lock, [&] { read(*buffer, piece, keep, fill_page_cache); });
-    --reading_;
     buffers_[piece] = buffer;
     states_[piece].users = 0;
     states_[piece].last_used = ++uses_;

@@ -44,9 +44,7 @@ struct Allowance {
 /// whoever needs a read.
 class BaseStore {
  public:
-  /// The most pieces that are being read at a time, and decoded.
   static constexpr unsigned kReaders = 4;
-  static constexpr unsigned kDecoders = 4;
 
   /// A reader that gets nothing from the disk for `patience` fails.
   BaseStore(std::unique_ptr<BaseFiles> files, Platform& platform,
@@ -132,9 +130,8 @@ class BaseStore {
   std::set<PieceNumber> decoding_;
   unsigned misreads_ = 0;
   bool stopping_ = false;
-  unsigned reading_ = 0;
-  std::array<bool, kReaders + kDecoders> busy_{};
-  std::array<std::future<void>, kReaders + kDecoders> threads_;
+  std::array<bool, kReaders> busy_{};
+  std::array<std::future<void>, kReaders> readers_;
 };
 
 /// One reader's way through a store. For any thread.
