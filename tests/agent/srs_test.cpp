@@ -7,6 +7,7 @@
 
 #include "io/digest.h"
 #include "tests/agent/vanilla_fixture.h"
+#include "tests/support/prepared_suite.h"
 
 namespace sealant::test {
 namespace {
@@ -52,10 +53,14 @@ TEST_CASE("agent: requests share one load, and a WinningPoSt does not queue behi
 
 TEST_CASE("agent: the least recently used SRS makes room, but never WinningPoSt's") {
   Agent agent(Agent::Unstarted{});
-  Fixture winning(agent.file("winning.params"));
-  Fixture a(agent.file("a.params"));
-  Fixture b(agent.file("b.params"));
-  Fixture c(agent.file("c.params"));
+  // With few bits, so that a card makes no selection, which would count in the budget too.
+  const auto fixture = [&](const char* name) {
+    return Fixture(agent.file(name), shaped("window-post", 7));
+  };
+  Fixture winning = fixture("winning.params");
+  Fixture a = fixture("a.params");
+  Fixture b = fixture("b.params");
+  Fixture c = fixture("c.params");
   give_room(agent, a, 3.6);
   winning.check(agent.prove(winning.job(1, Priority::winning_post)));
   for (Fixture* circuit : {&a, &b, &a, &c}) circuit->check(agent.prove(circuit->job()));
