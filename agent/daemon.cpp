@@ -16,6 +16,7 @@
 #include "agent/startup.h"
 #include "agent/system/host.h"
 #include "agent/system/systemd.h"
+#include "io/base/arithmetic.h"
 #include "io/base/text.h"
 #include "io/base/version/version.h"
 #include "io/service/log.h"
@@ -160,7 +161,7 @@ void Daemon::serve() {
     Nanoseconds wake = last_tick + kTick;
     if (changed) wake = std::min(wake, next_publish_);
     if (service_->polling()) wake = std::min(wake, now + kPoll);
-    changed = context_.loop.turn(wake - std::min(wake, now)) || changed;
+    changed = context_.loop.turn(less(wake, now)) || changed;
   }
   publish();
   while_beating([this] { service_.reset(); });

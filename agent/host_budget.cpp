@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/format.h"
+#include "io/base/arithmetic.h"
 #include "io/base/text.h"
 
 namespace sealant::agent {
@@ -18,7 +19,7 @@ void HostBudget::measure(const HostFacts& host, std::uint64_t own_bytes,
   const std::uint64_t budget = context_.host.budget_bytes;
   // The page cache gets what would be free with all of the budget in use.
   const std::uint64_t with_own = host.usable_bytes() + own_bytes;
-  page_cache_bytes_ = with_own - std::min(with_own, std::max(own_bytes, budget));
+  page_cache_bytes_ = less(with_own, std::max(own_bytes, budget));
   if (!follows_machine()) return;
   context_.budget_now =
       std::max(budget_now(host, own_bytes, own_huge_bytes), std::min(budget, kLeastBudgetBytes));
@@ -61,11 +62,11 @@ void HostBudget::require_room(const std::string& purpose, std::uint64_t bytes,
   if (background) taken += host.vanilla_bytes();
   for (const SrsHandle& entry : cache_.entries()) taken += entry->kept ? entry->bytes() : 0;
   if (taken + bytes <= budget) return;
-  throw Error(Code::out_of_memory,
-              text("{} needs {} of host memory, and the budget of {} leaves {} beside the pool and "
-                   "WinningPoSt's share: raise host_memory or lower pool_size",
-                   purpose, format_bytes(bytes), format_bytes(budget),
-                   format_bytes(budget - std::min(budget, taken))));
+  throw Error(
+      Code::out_of_memory,
+      text("{} needs {} of host memory, and the budget of {} leaves {} beside the pool and "
+           "WinningPoSt's share: raise host_memory or lower pool_size",
+           purpose, format_bytes(bytes), format_bytes(budget), format_bytes(less(budget, taken))));
 }
 
 }  // namespace sealant::agent

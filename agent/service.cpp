@@ -8,6 +8,7 @@
 #include "agent/srs/report.h"
 #include "agent/system/host.h"
 #include "io/base/text.h"
+#include "io/host.h"
 #include "io/service/log.h"
 
 namespace sealant::agent {
@@ -111,7 +112,7 @@ void Service::tick(Nanoseconds elapsed) {
 }
 
 void Service::measure_memory() {
-  const ResidentMemory own = resident_memory();
+  const io::ResidentMemory own = io::resident_memory();
   budget_.measure(read_host_facts(), own.bytes, own.huge_bytes);
 }
 
@@ -138,7 +139,7 @@ void Service::describe() {
   status.totals.dropped_log_lines = log::dropped_lines();
 
   ipc::queue::Memory& memory = status.memory;
-  const ResidentMemory resident = resident_memory();
+  const io::ResidentMemory resident = io::resident_memory();
   memory.budget_bytes = budget_.budget_bytes();
   memory.usual_pool_bytes = context_.host.pool_bytes();
   memory.srs_bytes = cache_.bytes();

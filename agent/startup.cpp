@@ -12,6 +12,7 @@
 #include "cuda/cards/bus.h"
 #include "cuda/cards/cards.h"
 #include "cuda/platform.h"
+#include "io/base/arithmetic.h"
 #include "io/base/text.h"
 #include "ipc/metrics/metrics.h"
 #include "ipc/runtime_dir.h"
@@ -98,7 +99,7 @@ std::optional<ipc::queue::Snapshot> running_agent(const Config& config) {
 
 void count_as_free(HostFacts& facts, const ipc::queue::Memory& held) {
   const std::uint64_t huge = held.huge_pages ? held.pool_bytes : 0;
-  const std::uint64_t small = held.resident_bytes - std::min(held.resident_bytes, huge);
+  const std::uint64_t small = less(held.resident_bytes, huge);
   facts.available_bytes += small;
   if (facts.cgroup_bytes) *facts.cgroup_bytes += small;
   facts.free_2mib_pages += huge / (2 * kMiB);

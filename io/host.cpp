@@ -6,6 +6,7 @@
 #include <map>
 #include <sstream>
 
+#include "io/base/arithmetic.h"
 #include "io/base/units.h"
 
 namespace sealant::io {
@@ -15,10 +16,6 @@ namespace fs = std::filesystem;
 
 std::uint64_t count(const std::string& lines, const std::string& label = "") {
   return number_after(lines, label).value_or(0);
-}
-
-constexpr std::uint64_t excess(std::uint64_t x, std::uint64_t over) {
-  return x - std::min(x, over);
 }
 
 struct CgroupFiles {
@@ -40,8 +37,8 @@ constexpr std::array<CgroupFiles, 3> kCgroupFiles = {{
 std::uint64_t used_bytes(const fs::path& folder, const CgroupFiles& files) {
   const std::string stat = kernel_text(folder / "memory.stat");
   const std::string prefix = files.stat_prefix;
-  return excess(count(kernel_text(folder / files.usage)),
-                count(stat, prefix + "active_file ") + count(stat, prefix + "inactive_file "));
+  return less(count(kernel_text(folder / files.usage)),
+              count(stat, prefix + "active_file ") + count(stat, prefix + "inactive_file "));
 }
 
 std::optional<CgroupLimit> cgroup_limit(const fs::path& root, const std::string& process) {
@@ -55,8 +52,8 @@ std::optional<CgroupLimit> cgroup_limit(const fs::path& root, const std::string&
          group = group.parent_path()) {
       const fs::path folder = root / files.mount / group.relative_path();
       if (const auto limit = number_after(kernel_text(folder / files.limit))) {
-        const std::uint64_t left = std::min(excess(*limit, used_bytes(folder, files)),
-                                            lowest ? lowest->left_bytes : *limit);
+        const std::uint64_t left =
+            std::min(less(*limit, used_bytes(folder, files)), lowest ? lowest->left_bytes : *limit);
         if (!lowest || *limit < lowest->bytes) lowest = {*limit, group, files.throttles};
         lowest->left_bytes = left;
       }
@@ -69,7 +66,7 @@ std::optional<CgroupLimit> cgroup_limit(const fs::path& root, const std::string&
 HugePages huge_pages(const fs::path& root, const std::string& size) {
   const fs::path folder = root / "sys/kernel/mm/hugepages" / ("hugepages-" + size);
   const auto pages = [&](const char* file) { return count(kernel_text(folder / file)); };
-  return {pages("nr_hugepages"), excess(pages("free_hugepages"), pages("resv_hugepages"))};
+  return {pages("nr_hugepages"), less(pages("free_hugepages"), pages("resv_hugepages"))};
 }
 
 /// What ZFS's cache would give back. Linux counts it as used.
@@ -80,7 +77,7 @@ std::uint64_t zfs_cache_bytes(const fs::path& root) {
     std::uint64_t value = 0;
     if (std::istringstream(line) >> name >> type >> value) values[name] = value;
   }
-  return excess(values["size"], values["c_min"]);
+  return less(values["size"], values["c_min"]);
 }
 
 }  // namespace
@@ -105,7 +102,7 @@ MachineMemory read_machine_memory(const fs::path& root, const std::string& proce
   const std::string info = kernel_text(root / "proc/meminfo");
   const std::uint64_t total = count(info, "MemTotal:") * kKiB;
   return {.total_bytes = total,
-          .ordinary_bytes = excess(total, count(info, "Hugetlb:") * kKiB),
+          .ordinary_bytes = less(total, count(info, "Hugetlb:") * kKiB),
           .available_bytes = (count(info, "MemAvailable:") * kKiB) + zfs_cache_bytes(root),
           .pages_2mib = huge_pages(root, "2048kB"),
           .pages_1gib = huge_pages(root, "1048576kB"),

@@ -5,6 +5,7 @@
 
 #include "agent/format.h"
 #include "agent/limits.h"
+#include "io/base/arithmetic.h"
 #include "io/base/error.h"
 #include "io/base/text.h"
 #include "ipc/defaults.h"
@@ -110,8 +111,7 @@ HostPlan plan_host(const Config& config, const HostFacts& host) {
   plan.budget_bytes = budget_with(in_huge_pages ? plan.pool_bytes() : 0);
   if (config.host_memory == 0 && config.pool_size != 0) {
     // A pool that is set larger than the default one takes nothing from H.
-    const std::uint64_t beyond =
-        plan.pool_bytes() - std::min(plan.pool_bytes(), ipc::default_pool(plan.budget_bytes));
+    const std::uint64_t beyond = less(plan.pool_bytes(), ipc::default_pool(plan.budget_bytes));
     plan.budget_bytes =
         std::min(plan.budget_bytes + beyond,
                  ipc::usable_budget(ordinary + (in_huge_pages ? plan.pool_bytes() : 0)));

@@ -5,6 +5,7 @@
 
 #include "agent/format.h"
 #include "agent/srs/cache.h"
+#include "io/base/arithmetic.h"
 #include "io/base/text.h"
 #include "io/service/log.h"
 
@@ -57,9 +58,8 @@ void SrsCache::share(std::span<const FileShare> shares, std::uint64_t page_cache
     // A pass over more than the page cache holds would find none of it there the next time.
     const Holdings& holdings = entry->holdings;
     const std::uint64_t streamed = holdings.bytes + holdings.selection_bytes - share.due_bytes;
-    storage_.allow(*entry->srs,
-                   {share.allowed_bytes - std::min(share.allowed_bytes, holdings.selection_bytes),
-                    streamed <= page_cache_bytes});
+    storage_.allow(*entry->srs, {less(share.allowed_bytes, holdings.selection_bytes),
+                                 streamed <= page_cache_bytes});
   }
 }
 

@@ -8,6 +8,8 @@
 #include <array>
 #include <set>
 
+#include "io/host.h"
+
 namespace sealant::agent {
 namespace {
 

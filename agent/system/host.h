@@ -8,7 +8,6 @@
 
 #include "agent/policy/budget.h"
 #include "agent/policy/worker_plan.h"
-#include "io/host.h"
 
 namespace sealant::agent {
 
@@ -20,9 +19,6 @@ std::optional<int> common_numa_node(const std::vector<WorkerPlan>& workers,
                                     const std::string& root = "/");
 /// Memory that this thread and its later children touch comes from `node` while it has any.
 bool prefer_numa_node(int node);
-
-using io::resident_memory;
-using io::ResidentMemory;
 
 /// Raises the soft limits on descriptors and locked memory to the hard ones. Returns the first.
 std::uint64_t raise_limits();

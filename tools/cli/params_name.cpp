@@ -50,7 +50,7 @@ Option node_params_folder_option(std::string* given) {
 }
 
 std::string node_params_folder(const std::string& given, const Globals& globals) {
-  if (!named_folder(given).empty()) return params_folder(given);
+  if (std::string named = named_folder(given); !named.empty()) return named;
   const auto agent = try_read_queue(ipc::find_runtime_dir(globals.runtime_dir));
   const bool lives = agent && agent->state <= queue::State::hung;
   // The agent's folder may lie in a container, or be closed to this user.
