@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 namespace sealant::io {
@@ -25,16 +26,40 @@ bool mincore_is_honest(const File& file) {
   return fstat(file.fd(), &status) == 0 && (geteuid() == 0 || geteuid() == status.st_uid);
 }
 
-bool resident_by_mincore(const File& file, std::uint64_t offset) {
-  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  void* mapping =
-      mmap(nullptr, 1, PROT_READ, MAP_SHARED, file.fd(), static_cast<off_t>(offset / page * page));
-  if (mapping == MAP_FAILED) return false;
-  unsigned char state = 0;
-  const bool resident = mincore(mapping, 1, &state) == 0 && (state & 1) != 0;
-  munmap(mapping, 1);
-  return resident;
-}
+/// The part of a file that some ranges span, mapped once. Each mapping and unmapping waits for the
+/// page faults of all the process's threads, and holds up those that follow.
+class Mapping {
+ public:
+  Mapping(const File& file, std::span<const ReadRange> ranges) {
+    for (const ReadRange& range : ranges) {
+      begin_ = std::min(begin_, page_of(range.offset));
+      end_ = std::max(end_, range.offset + range.destination.size());
+    }
+    start_ =
+        mmap(nullptr, end_ - begin_, PROT_READ, MAP_SHARED, file.fd(), static_cast<off_t>(begin_));
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() {
+    if (start_ != MAP_FAILED) munmap(start_, end_ - begin_);
+  }
+
+  [[nodiscard]] bool resident(std::uint64_t offset) const {
+    unsigned char state = 0;
+    return start_ != MAP_FAILED &&
+           mincore(static_cast<std::byte*>(start_) + (page_of(offset) - begin_), 1, &state) == 0 &&
+           (state & 1) != 0;
+  }
+
+ private:
+  static std::uint64_t page_of(std::uint64_t offset) {
+    return offset - (offset % static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)));
+  }
+
+  std::uint64_t begin_ = UINT64_MAX;
+  std::uint64_t end_ = 0;
+  void* start_ = MAP_FAILED;
+};
 
 long blocks_read_by_this_thread() {
   rusage usage{};
@@ -72,14 +97,17 @@ bool is_in_page_cache(const File& file, std::span<const ReadRange> ranges) {
 
   const std::optional<File> own = file.reopen(0);
   if (own) posix_fadvise(own->fd(), 0, 0, POSIX_FADV_RANDOM);
-  const auto resident = mincore_is_honest(file) ? resident_by_mincore : resident_by_read;
+  const File& probed = own ? *own : file;
+  std::optional<Mapping> mapping;
+  if (mincore_is_honest(file)) mapping.emplace(probed, ranges);
 
   // A read that misses brings its page in, so each call must look at other pages.
   std::random_device random;
   std::uniform_int_distribution<std::uint64_t> position(0, total - 1);
   unsigned misses = 0;
   for (unsigned i = 0; i < kSamples && misses <= kToleratedMisses; ++i) {
-    if (!resident(own ? *own : file, locate(ranges, position(random)))) ++misses;
+    const std::uint64_t offset = locate(ranges, position(random));
+    if (!(mapping ? mapping->resident(offset) : resident_by_read(probed, offset))) ++misses;
   }
   return misses <= kToleratedMisses;
 }

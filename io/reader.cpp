@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "io/direct.h"
 #include "io/page_cache.h"
 #include "io/transfer.h"
 #include "io/uring.h"
@@ -15,6 +16,13 @@ namespace sealant::io {
 namespace {
 
 bool is_direct(const File& file) { return (fcntl(file.fd(), F_GETFL) & O_DIRECT) != 0; }
+
+/// Faults in the huge pages of new memory. A fault inside a read takes the lock of the whole
+/// address space, where one from here takes only its own mapping's (since Linux 6.4).
+void touch(std::span<std::byte> bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += kHugePage) bytes[at] = {};
+  bytes.back() = {};
+}
 
 /// Tries the methods in turn on what is left of one transfer.
 class Reader {
@@ -36,6 +44,7 @@ class Reader {
     report_.method = method;
     transfer_.run([&](Transfer::Cursor& cursor) {
       while (Transfer::Task* task = cursor.next()) {
+        touch(task->piece.bytes);
         buffered().read(task->file_offset, task->piece.bytes);
         cursor.finish(*task);
       }
