@@ -1,11 +1,12 @@
 #include "agent/devices/checked_decode.h"
 
 #include <algorithm>
-#include <atomic>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <vector>
 
-#include "prover/curve.h"
-#include "prover/host_memory.h"
+#include "prover/group.h"
 #include "prover/parallel.h"
 
 namespace sealant::agent {
@@ -13,71 +14,114 @@ namespace {
 
 using Bytes = std::span<const std::byte>;
 
+constexpr std::size_t kWidth = sizeof(blst_fp);
 /// Each run has a sum of its own, so two flipped bits cancel only if they are this close.
-constexpr std::size_t kRunBytes = 128 * sizeof(blst_fp);
-constexpr std::size_t kTaskBytes = 128 * kRunBytes;
-/// Decoded at a time. Its copy stays in the processor's cache.
-constexpr std::size_t kSliceBytes = 16 * kTaskBytes;
+constexpr std::size_t kRunBytes = 128 * kWidth;
+constexpr std::size_t kRunsPerTask = 128;
+/// The processor's own prefetcher stops at the end of each page.
+constexpr std::size_t kPrefetchBytes = 4096;
 
-/// The integer in these big-endian bytes, without the flags in its top three bits.
-blst_fp encoded_coordinate(const std::byte* bytes) {
-  blst_fp value;
-  for (std::size_t limb = 0; limb < std::size(value.l); ++limb) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes + sizeof(value) - ((limb + 1) * sizeof(word)), sizeof(word));
-    value.l[limb] = __builtin_bswap64(word);
-  }
-  value.l[std::size(value.l) - 1] &= ~std::uint64_t{0} >> 3;
-  return value;
-}
+enum class Form : std::uint8_t { encoded, decoded };
 
-bool sums_agree(Bytes encoded, Bytes decoded) {
-  blst_fp before{};
-  blst_fp after{};
-  for (std::size_t at = 0; at < encoded.size(); at += sizeof(blst_fp)) {
-    const blst_fp coordinate = encoded_coordinate(&encoded[at]);
-    blst_fp_add(&before, &before, &coordinate);
-    blst_fp_add(&after, &after, reinterpret_cast<const blst_fp*>(&decoded[at]));
-  }
-  blst_fp_to(&before, &before);
-  return std::ranges::equal(before.l, after.l);
-}
+/// The sum of the coordinates' first bytes, of their second bytes, and so on. Nothing carries, and
+/// the order of the bytes does not matter yet.
+using Columns = std::array<std::uint16_t, kWidth>;
 
-bool is_decoding_of(Bytes encoded, Bytes decoded) {
-  std::atomic<bool> agree = true;
-  prover::parallel_ranges(encoded.size(), kTaskBytes, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t at = begin; at < end; at += kRunBytes) {
-      const std::size_t bytes = std::min(kRunBytes, end - at);
-      if (!sums_agree(encoded.subspan(at, bytes), decoded.subspan(at, bytes))) agree = false;
+template <Form kForm>
+Columns add_columns(Bytes run) {
+  using Pairs = std::uint16_t __attribute__((vector_size(16)));
+  constexpr std::size_t kVectors = kWidth / sizeof(Pairs);
+  // An encoded coordinate has flags in its top three bits.
+  constexpr Pairs kFlags = {kForm == Form::encoded ? 0xe0 : 0};
+  Pairs even[kVectors] = {};
+  Pairs odd[kVectors] = {};
+  for (std::size_t at = 0; at < run.size(); at += kWidth) {
+    __builtin_prefetch(&run[at] + kPrefetchBytes);
+    for (std::size_t i = 0; i < kVectors; ++i) {
+      Pairs pairs;
+      std::memcpy(&pairs, &run[at + (i * sizeof pairs)], sizeof pairs);
+      even[i] += (i == 0 ? pairs & ~kFlags : pairs) & 0xff;
+      odd[i] += pairs >> 8;
     }
-  });
-  return agree;
+  }
+  Columns columns;
+  for (std::size_t i = 0; i < kWidth; ++i) {
+    columns[i] = (i % 2 == 0 ? even : odd)[i / sizeof(Pairs)][i % sizeof(Pairs) / 2];
+  }
+  return columns;
 }
 
-void copy_on_all_cores(Bytes from, std::span<std::byte> to) {
-  prover::parallel_ranges(from.size(), kTaskBytes, [&](std::size_t begin, std::size_t end) {
-    std::memcpy(&to[begin], &from[begin], end - begin);
+/// The sum of a run's coordinates, in Montgomery form.
+template <Form kForm>
+blst_fp sum_of(Bytes run) {
+  Columns columns = add_columns<kForm>(run);
+  if (kForm == Form::encoded) std::ranges::reverse(columns);
+
+  // The last column would take the sum past the modulus, so it is added in the field.
+  static const blst_fp kLastPlace = [] {
+    blst_fp place{};
+    place.l[std::size(place.l) - 1] = std::uint64_t{1} << 56;
+    blst_fp_to(&place, &place);
+    return place;
+  }();
+  std::array<std::uint8_t, kWidth> digits{};
+  std::uint64_t carry = 0;
+  for (std::size_t i = 0; i + 1 < kWidth; ++i, carry >>= 8) {
+    carry += columns[i];
+    digits[i] = static_cast<std::uint8_t>(carry);
+  }
+  auto sum = std::bit_cast<blst_fp>(digits);
+  blst_fp last{{carry + columns.back()}};
+  blst_fp_mul(&last, &last, &kLastPlace);
+  blst_fp_add(&sum, &sum, &last);
+  if (kForm == Form::encoded) blst_fp_to(&sum, &sum);
+  return sum;
+}
+
+Bytes run_of(Bytes points, std::size_t run) {
+  const Bytes rest = points.subspan(run * kRunBytes);
+  return rest.first(std::min(kRunBytes, rest.size()));
+}
+
+template <Form kForm>
+std::vector<blst_fp> sums_of_runs(Bytes points) {
+  std::vector<blst_fp> sums(prover::divide_up(points.size(), kRunBytes));
+  prover::parallel_ranges(sums.size(), kRunsPerTask, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t run = begin; run < end; ++run) sums[run] = sum_of<kForm>(run_of(points, run));
   });
+  return sums;
+}
+
+bool same(const blst_fp& x, const blst_fp& y) { return std::ranges::equal(x.l, y.l); }
+
+/// A sound card leaves bad points as they were. So with its neighbours encoded again, the point's
+/// run has its old sum.
+template <class Affine>
+bool was_bad(Bytes points, std::size_t index, std::span<const blst_fp> before) {
+  if (index >= points.size() / sizeof(Affine)) return false;
+  if (prover::decode<Affine>(&points[index * sizeof(Affine)])) return false;
+  const std::size_t run = index * sizeof(Affine) / kRunBytes;
+  const Bytes after = run_of(points, run);
+  std::vector<std::byte> encoded(after.begin(), after.end());
+  for (std::size_t at = 0; at < after.size(); at += sizeof(Affine)) {
+    Affine point;
+    std::memcpy(&point, &after[at], sizeof point);
+    const bool is_named = &after[at] == &points[index * sizeof(Affine)];
+    if (!is_named && prover::Curve<Affine>::on_curve(&point)) prover::encode(point, &encoded[at]);
+  }
+  return same(sum_of<Form::encoded>(encoded), before[run]);
 }
 
 }  // namespace
 
-std::optional<std::size_t> decode_checked(prover::Group group, std::span<std::byte> points,
-                                          const Decoders& decoders) {
-  const prover::HostMemory spare(std::min(points.size(), kSliceBytes));
-  for (std::size_t at = 0; at < points.size(); at += kSliceBytes) {
-    const auto slice = points.subspan(at, std::min(kSliceBytes, points.size() - at));
-    const std::span<std::byte> encoded = spare.bytes().first(slice.size());
-    copy_on_all_cores(slice, encoded);
-    if (!decoders.card(slice) && is_decoding_of(encoded, slice)) continue;
-
-    copy_on_all_cores(encoded, slice);
-    const std::optional<std::size_t> bad = decoders.host(points.subspan(at));
-    if (bad) return (at / prover::point_bytes(group)) + *bad;
-    decoders.card_was_wrong();
-    break;
+Decoding decode_checked(prover::Group group, Bytes points, const Decode& card) {
+  const std::vector<blst_fp> before = sums_of_runs<Form::encoded>(points);
+  if (const std::optional<std::size_t> bad = card()) {
+    const auto confirm =
+        group == prover::Group::g1 ? was_bad<prover::G1Affine> : was_bad<prover::G2Affine>;
+    return {bad, !confirm(points, *bad, before)};
   }
-  return std::nullopt;
+  return {.card_was_wrong = !std::ranges::equal(sums_of_runs<Form::decoded>(points), before, same)};
 }
 
 }  // namespace sealant::agent

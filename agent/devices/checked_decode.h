@@ -2,7 +2,7 @@
 //
 // All cards prove with the one copy of an SRS, so a point that one of them decoded wrongly would
 // spoil the proofs of all. Decoding multiplies each coordinate by one constant. So the host adds
-// the coordinates up before and after, which takes a fraction of the time that decoding them would.
+// the coordinates up before and after, as fast as it can read them, and keeps no copy.
 #pragma once
 
 #include <functional>
@@ -13,20 +13,17 @@
 
 namespace sealant::agent {
 
-struct Decoders {
-  /// As Platform::decode_points.
-  using Decode = std::function<std::optional<std::size_t>(std::span<std::byte>)>;
+/// As Platform::decode_points.
+using Decode = std::function<std::optional<std::size_t>()>;
 
-  /// May also give up, by calling any point bad.
-  Decode card;
-  /// Does again what the card got wrong, or found a bad point in.
-  Decode host;
-  /// Called after `card` if it and the host disagree.
-  std::function<void()> card_was_wrong;
+struct Decoding {
+  /// The first point that was no point on the curve, before the card had it.
+  std::optional<std::size_t> bad;
+  /// Then the bytes are of no use, and `bad` says nothing.
+  bool card_was_wrong = false;
 };
 
-/// As Platform::decode_points, but right whatever the card does.
-std::optional<std::size_t> decode_checked(prover::Group group, std::span<std::byte> points,
-                                          const Decoders& decoders);
+/// `card` works on `points`. With neither a bad point nor a wrong card, they are rightly decoded.
+Decoding decode_checked(prover::Group group, std::span<const std::byte> points, const Decode& card);
 
 }  // namespace sealant::agent

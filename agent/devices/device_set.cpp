@@ -78,26 +78,27 @@ prover::Pin DeviceSet::pin(std::span<std::byte> memory) {
 }
 
 std::optional<std::size_t> DeviceSet::decode_points(Group group, std::span<std::byte> points) {
-  const auto on_host = [&](std::span<std::byte> some) { return host_->decode_points(group, some); };
-  if (name() == host_->name()) return on_host(points);
+  if (name() == host_->name()) return host_->decode_points(group, points);
 
-  const Member* card = nullptr;
-  std::string mistake;
-  const auto on_card = [&](std::span<std::byte> some) -> std::optional<std::size_t> {
-    card = &sharer();
-    mistake = "it decoded parameters wrongly";
+  const Member& card = sharer();
+  const auto on_card = [&] {
     try {
-      return on(*card, [&](Platform& platform) { return platform.decode_points(group, some); });
+      return on(card, [&](Platform& platform) { return platform.decode_points(group, points); });
     } catch (const Error& error) {
       // A full card is not at fault.
-      if (error.code() == Code::out_of_memory) return on_host(some);
-      if (error.code() != Code::device_failed) throw;
-      mistake = error.what();
-      return 0;
+      if (error.code() != Code::out_of_memory) throw;
+      return host_->decode_points(group, points);
     }
   };
-  const auto blame = [&] { on_fault_(card->device.id, Error(Code::device_failed, mistake)); };
-  return decode_checked(group, points, {on_card, on_host, blame});
+  try {
+    const Decoding decoding = decode_checked(group, points, on_card);
+    if (!decoding.card_was_wrong) return decoding.bad;
+    throw Error(Code::device_failed, "it decoded parameters wrongly");
+  } catch (const Error& error) {
+    if (error.code() != Code::device_failed) throw;
+    on_fault_(card.device.id, error);
+    return 0;
+  }
 }
 
 void DeviceSet::multiply_generator(Group group, std::span<const Fr> scalars,

@@ -36,7 +36,8 @@ class DeviceSet final : public prover::Platform {
   [[nodiscard]] std::vector<prover::Device> devices() const override;
   std::unique_ptr<prover::Backend> open(const prover::BackendOptions& options) override;
   prover::Pin pin(std::span<std::byte> memory) override;
-  /// The host checks what a card decodes, and does again what is wrong.
+  /// The host checks what a card decodes. If the card was wrong, that is reported, the first point
+  /// is called bad, and all must be read again.
   std::optional<std::size_t> decode_points(prover::Group group,
                                            std::span<std::byte> points) override;
   void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,

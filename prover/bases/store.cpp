@@ -18,8 +18,6 @@ using Clock = std::chrono::steady_clock;
 using Place = PieceState::Place;
 
 constexpr auto kWaitingInterval = std::chrono::milliseconds(5);
-/// So many pieces may arrive damaged from a sound file before the store gives up.
-constexpr unsigned kToleratedMisreads = 3;
 
 /// Runs `work` without the lock, and returns what it threw.
 template <class Work>
@@ -62,8 +60,8 @@ BaseStore::~BaseStore() {
   Lock lock(mutex_);
   stopping_ = true;
   lock.unlock();
-  for (std::future<void>& reader : readers_) {
-    if (reader.valid()) reader.wait();
+  for (std::future<void>& thread : threads_) {
+    if (thread.valid()) thread.wait();
   }
 }
 
@@ -191,22 +189,22 @@ PieceHandle BaseStore::hand_out(PieceNumber piece) {
 
 /// Starts a thread for each task that is due. A thread ends when it finds no further one.
 void BaseStore::dispatch() {
-  for (unsigned reader = 0; reader < kReaders; ++reader) {
-    if (busy_[reader]) continue;
+  for (unsigned thread = 0; thread < kThreads; ++thread) {
+    if (busy_[thread]) continue;
     Task first = next_task();
     if (!first) return;
-    const auto work = [this, reader, first]() mutable {
+    const auto work = [this, thread, first]() mutable {
       Lock lock(mutex_);
       for (Task task = std::exchange(first, {}); task; task = next_task()) {
         dispatch();
         task(lock);
         changed_.notify_all();
       }
-      busy_[reader] = false;
+      busy_[thread] = false;
     };
     try {
-      readers_[reader] = std::async(std::launch::async, work);
-      busy_[reader] = true;
+      threads_[thread] = std::async(std::launch::async, work);
+      busy_[thread] = true;
     } catch (const std::system_error&) {
       tasks_.push_front(std::move(first));  // For a thread that runs, or for the next call.
       return;
@@ -229,6 +227,7 @@ BaseStore::Task BaseStore::next_task() {
     };
   }
   if (failure_) return {};
+  if (reading_ == kReaders) return start_decoding();
   if (const auto step = next_read(holding_, states_, outlooks_)) return start_read(*step);
   if (Task decoding = start_decoding()) return decoding;
   for (PieceNumber piece = 0; allowance_.fill && piece < holding_.kept; ++piece) {
@@ -248,9 +247,9 @@ BaseStore::Task BaseStore::start_drop(PieceNumber piece) {
   };
 }
 
-/// Not a piece that a reader is about to want. One thread always stays for reading.
+/// Not a piece that a reader is about to want.
 BaseStore::Task BaseStore::start_decoding() {
-  if (decoding_.size() + 1 == kReaders) return {};
+  if (decoding_.size() == kDecoders) return {};
   const auto is_due = [this](PieceNumber piece) {
     const auto expects = [piece](const Outlook* reader) {
       return std::ranges::count(reader->pieces, piece) != 0;
@@ -266,21 +265,13 @@ BaseStore::Task BaseStore::start_decoding() {
   ++states_[piece].users;
 
   return [this, piece, buffer = buffers_[piece]](Lock& lock) {
-    const BaseRange& range = grid_.range(piece);
-    bool sound = false;
-    std::optional<Error> failure = unlocked(lock, [&] {
-      with_urgency(Urgency::background, [&] {
-        sound = !platform_.decode_points(group_of(range.query), buffer->memory.bytes());
-      });
-      if (const auto damage = sound ? std::nullopt : files_->find_damage(range))
-        throw Error(*damage);
+    const std::optional<Error> failure = unlocked(lock, [&] {
+      with_urgency(Urgency::background, [&] { decode(piece, buffer->memory.bytes()); });
     });
-    if (!sound && !failure && ++misreads_ > kToleratedMisreads)
-      failure = files_->misread(range.query);
     if (!failure_) failure_ = failure;
     decoding_.erase(piece);
     --states_[piece].users;
-    states_[piece].spoilt = !sound;
+    states_[piece].spoilt = failure.has_value();
     buffer->piece.decoded = true;
   };
 }
@@ -298,9 +289,11 @@ BaseStore::Task BaseStore::start_read(const ReadStep& step) {
     piece_bytes_ += buffer->bytes;
   }
   states_[piece] = {keep ? Place::kept : Place::ring, 1};
+  ++reading_;
 
   return [=, this, fill_page_cache = allowance_.fill_page_cache && !keep](Lock& lock) {
     const auto failure = unlocked(lock, [&] { read(*buffer, piece, keep, fill_page_cache); });
+    --reading_;
     buffers_[piece] = buffer;
     states_[piece].users = 0;
     states_[piece].last_used = ++uses_;
@@ -317,6 +310,15 @@ void BaseStore::read(Buffer& buffer, PieceNumber piece, bool keep, bool fill_pag
   const std::span<std::byte> bytes = files_->read(piece, buffer.memory.bytes(), fill_page_cache);
   if (is_new) buffer.pin = platform_.pin(buffer.memory.bytes());
   buffer.piece = {range, bytes, files_->decoded(range.query), keep};
+}
+
+void BaseStore::decode(PieceNumber piece, std::span<std::byte> bytes) const {
+  const BaseRange& range = grid_.range(piece);
+  if (!platform_.decode_points(group_of(range.query), bytes)) return;
+  // The fault may be the device's, or one read's.
+  if (decode_in_place(group_of(range.query), files_->read(piece, bytes, false))) {
+    throw files_->find_damage(range).value_or(files_->misread(range.query));
+  }
 }
 
 BaseCursor::BaseCursor(BaseStore& store) : store_(store) {

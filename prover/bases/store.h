@@ -44,6 +44,7 @@ struct Allowance {
 /// whoever needs a read.
 class BaseStore {
  public:
+  /// So many pieces are read at once.
   static constexpr unsigned kReaders = 4;
 
   /// A reader that gets nothing from the disk for `patience` fails.
@@ -99,12 +100,17 @@ class BaseStore {
   using Task = std::function<void(Lock&)>;
   struct Buffer;
 
+  /// So many are decoded meanwhile: one on a device, and two in the host's check of its work.
+  static constexpr unsigned kDecoders = 3;
+  static constexpr unsigned kThreads = kReaders + kDecoders;
+
   void dispatch();
   Task next_task();
   Task start_read(const ReadStep& step);
   Task start_drop(PieceNumber piece);
   Task start_decoding();
   void read(Buffer& buffer, PieceNumber piece, bool keep, bool fill_page_cache) const;
+  void decode(PieceNumber piece, std::span<std::byte> bytes) const;
   PieceHandle hand_out(PieceNumber piece);
   [[nodiscard]] bool present(PieceNumber piece) const;
   [[nodiscard]] bool filled() const;
@@ -128,10 +134,10 @@ class BaseStore {
   std::shared_ptr<const Selection> selection_;
   std::optional<Error> failure_;
   std::set<PieceNumber> decoding_;
-  unsigned misreads_ = 0;
+  unsigned reading_ = 0;
   bool stopping_ = false;
-  std::array<bool, kReaders> busy_{};
-  std::array<std::future<void>, kReaders> readers_;
+  std::array<bool, kThreads> busy_{};
+  std::array<std::future<void>, kThreads> threads_;
 };
 
 /// One reader's way through a store. For any thread.

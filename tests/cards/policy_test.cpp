@@ -1,7 +1,7 @@
 // The decisions about cards, and the check of what they decode, without an agent.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
-#include <cstring>
+#include <functional>
 #include <random>
 
 #include "agent/config/config.h"
@@ -68,57 +68,61 @@ TEST_CASE("cards: the default headroom of a 24 GB card holds three tree builders
   CHECK(share >= 2 * kEveryProofBytes);
 }
 
-TEST_CASE("cards: the host finds any flipped bit in decoded points, and mends it") {
+TEST_CASE(
+    "cards: the host finds any flipped bit in decoded points, and tells it from a bad point") {
   using prover::Group;
   const Group group = GENERATE(Group::g1, Group::g2);
   const std::size_t point = prover::point_bytes(group);
   const auto host = prover::make_cpu_platform();
-  // Three points, the identity among them, repeated until they fill more than one slice.
+  // Three points, the identity among them, repeated until they fill several tasks.
   const std::array<prover::Fr, 3> scalars{{{{3}}, {}, {{5}}}};
   std::vector<std::byte> three(3 * point);
   host->multiply_generator(group, scalars, three);
-  const auto repeated = [&] {
-    std::vector<std::byte> all;
-    while (all.size() < 13 * kMiB) all.insert(all.end(), three.begin(), three.end());
-    return all;
-  };
-  std::vector<std::byte> encoded = repeated();
-  REQUIRE_FALSE(host->decode_points(group, three));
-  const std::vector<std::byte> right = repeated();
+  std::vector<std::byte> encoded;
+  while (encoded.size() < 2 * kMiB) encoded.insert(encoded.end(), three.begin(), three.end());
 
   std::mt19937_64 random(1);
-  int on_host = 0;
-  int mistakes = 0;
-  const auto decode = [&](std::size_t bytes, bool flips, bool gives_up) {
-    std::vector<std::byte> points(encoded.data(), encoded.data() + bytes);
-    on_host = mistakes = 0;
-    const auto card = [&](std::span<std::byte> some) -> std::optional<std::size_t> {
-      const auto bad = host->decode_points(group, some);
-      if (flips) some[random() % some.size()] ^= std::byte(1U << (random() % 8));
-      return gives_up ? 0 : bad;
-    };
-    const auto again = [&](std::span<std::byte> some) {
-      ++on_host;
-      return host->decode_points(group, some);
-    };
-    const auto bad = decode_checked(group, points, {card, again, [&] { ++mistakes; }});
-    if (!bad) CHECK(std::memcmp(points.data(), right.data(), bytes) == 0);
+  const auto flip = [&](std::span<std::byte> bytes) {
+    bytes[random() % bytes.size()] ^= std::byte(1U << (random() % 8));
+  };
+  using Card = std::function<std::optional<std::size_t>(std::span<std::byte>)>;
+  const Card sound = [&](std::span<std::byte> some) { return host->decode_points(group, some); };
+  const Card flips_after = [&](std::span<std::byte> some) {
+    const auto bad = sound(some);
+    flip(some);
     return bad;
   };
+  // Not in a byte with flags, which the sums leave out.
+  const Card flips_before = [&](std::span<std::byte> some) {
+    flip(some.subspan(((random() % (some.size() / 48)) * 48) + 1, 47));
+    return sound(some);
+  };
+  const auto decode = [&](std::size_t bytes, const Card& card) {
+    std::vector<std::byte> points(encoded.data(), encoded.data() + bytes);
+    return decode_checked(group, points, [&] { return card(points); });
+  };
 
-  CHECK_FALSE(decode(right.size(), false, false));
-  CHECK(on_host == 0);
-  CHECK_FALSE(decode(right.size(), true, false));
-  CHECK(mistakes == 1);
-  CHECK_FALSE(decode(3 * point, false, true));
-  CHECK(mistakes == 1);
-  for (int round = 0; round < 500; ++round) {
-    CHECK_FALSE(decode(70 * point, true, false));
-    CHECK(mistakes == 1);
+  CHECK_FALSE(decode(encoded.size(), sound).bad);
+  CHECK_FALSE(decode(encoded.size(), sound).card_was_wrong);
+  CHECK(decode(encoded.size(), flips_after).card_was_wrong);
+  for (const std::size_t named : {0, 3}) {
+    CHECK(decode(3 * point, [&](std::span<std::byte>) { return named; }).card_was_wrong);
+    CHECK(decode(3 * point, [&](auto some) { return sound(some).value_or(named); }).card_was_wrong);
   }
-  encoded.back() ^= std::byte{1};
-  CHECK(decode(right.size(), false, false) == (right.size() / point) - 1);
-  CHECK(mistakes == 0);
+  for (int round = 0; round < 300; ++round) {
+    CHECK(decode(70 * point, flips_after).card_was_wrong);
+    CHECK(decode(70 * point, flips_before).card_was_wrong);
+  }
+
+  // Three neighbours: with a flipped bit, of zeros, and of ones.
+  encoded[(66 * point) + random() % point] ^= std::byte{1};
+  std::fill_n(&encoded[68 * point], point, std::byte{0});
+  std::fill_n(&encoded[69 * point], point, std::byte{0xff});
+  CHECK(decode(70 * point, sound).bad == 66);
+  CHECK_FALSE(decode(70 * point, sound).card_was_wrong);
+  std::fill_n(&encoded[5 * point], point, std::byte{0});
+  CHECK(decode(70 * point, sound).bad == 5);
+  CHECK_FALSE(decode(70 * point, sound).card_was_wrong);
 }
 
 TEST_CASE("cards: a lane takes partitions early only while no other has fewer") {
