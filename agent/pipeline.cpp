@@ -1,6 +1,7 @@
 #include "agent/pipeline.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "agent/format.h"
 #include "prover/field.h"
@@ -45,10 +46,11 @@ void Pipeline::on_thread(const WorkPtr& work, Stage stage, ThreadPool& threads, 
 }
 
 void Pipeline::submit(Submission submission) {
-  const auto work = std::make_shared<Work>(Work{std::move(submission)});
+  const auto earlier = jobs_[submission.rank.job].unwritten.extract(submission.written.partition);
+  const WorkPtr work = earlier ? earlier.mapped() : std::make_shared<Work>();
+  static_cast<Submission&>(*work) = std::move(submission);
   work->srs = work->entry->srs;
   work_[work->lease] = work;
-  parsed_.try_emplace(work->rank.job);
 
   for (const SegmentIndex index : work->segments) work->memory.push_back(segments_.at(index));
 
@@ -65,22 +67,32 @@ void Pipeline::submit(Submission submission) {
         work->srs->sizes, witness::View(work->written.shape, std::move(extents))));
     work->partition->needs_b_g1 = !prover::operator==(work->written.r, {});
   };
-  on_thread(work, Stage::parse, checkers_, parse, [this, work] {
-    work->last_of_job = ++parsed_.at(work->rank.job) == work->job_partitions;
+  on_thread(work, Stage::parse, checkers_, parse, [this, work, is_new = earlier.empty()] {
+    if (is_new) work->last_of_job = ++jobs_.at(work->rank.job).parsed == work->job_partitions;
     offer(work);
   });
 }
 
 void Pipeline::offer(const WorkPtr& work) {
   if (ended_as_cancelled(work)) return;
+  if (work->memory.empty()) {
+    work->srs.reset();
+    work_.erase(work->lease);
+    jobs_.at(work->rank.job).unwritten[work->written.partition] = work;
+    handlers_.write_again(work->lease);
+    return;
+  }
   Dispatcher::Task task{work->lease, work->rank, work->srs->id};
-  task.segments = static_cast<std::uint32_t>(work->segments.size());
   task.last_of_job = work->last_of_job || work->tried_lanes != 0;
   const MaybeError refused =
       attempt([&] { task.lanes = workers_.lanes_for(work->entry->source, work->rank.priority); });
   if (refused) {
     end(work, refused);
     return;
+  }
+  // Its own witnesses do not fill the pool. But several cards should begin their passes together.
+  if (work->from_client || !std::has_single_bit(task.lanes)) {
+    task.segments = static_cast<std::uint32_t>(work->segments.size());
   }
   const LaneSet untried = task.lanes & ~work->tried_lanes;
   if (untried != 0 && !workers_.shortage(untried, task.srs)) task.lanes = untried;
@@ -109,6 +121,14 @@ void Pipeline::found_no_memory(LeaseId lease) {
 
 void Pipeline::entered(LeaseId lease, Stage stage, LaneIndex lane, Nanoseconds at) {
   handlers_.entered(lease, stage, stage >= Stage::bases ? workers_.id_of(lane) : "", at);
+}
+
+/// After a failed try it stays, for the diagnosis of the next.
+void Pipeline::witness_read(LeaseId lease) {
+  Work& work = *work_.at(lease);
+  if (work.from_client || !work.failures.empty()) return;
+  work.memory.clear();
+  handlers_.witness_read(lease);
 }
 
 void Pipeline::dropped(LeaseId lease) { offer(WorkPtr(work_.at(lease))); }
@@ -154,12 +174,12 @@ void Pipeline::broke(const std::vector<LeaseId>& leases, Origin origin, const Er
 }
 
 void Pipeline::close(JobId job) {
-  if (parsed_.erase(job) == 0) return;
+  if (jobs_.erase(job) == 0) return;
   for (const LeaseId lease : workers_.cancel(job)) dropped(lease);
 }
 
 bool Pipeline::ended_as_cancelled(const WorkPtr& work) {
-  if (parsed_.contains(work->rank.job)) return false;
+  if (jobs_.contains(work->rank.job)) return false;
   end(work, Error(Code::cancelled, "its job has ended"));
   return true;
 }

@@ -6,6 +6,9 @@
 //
 // A partition whose cards have no memory for it goes back to the queue, until its deadline.
 //
+// The agent's own witness leaves the pool as soon as a card has read it, so that more sectors can
+// share a pass over the bases. If its partition then needs another try, it is written again.
+//
 // Parsing, verifying and diagnosing have threads of their own, so that devices only compute.
 #pragma once
 
@@ -29,6 +32,7 @@ class Pipeline final : public Proving, private LaneListener, private WorkPath {
 
  private:
   void entered(LeaseId lease, Stage stage, LaneIndex lane, Nanoseconds at) override;
+  void witness_read(LeaseId lease) override;
   void finished(LeaseId lease, Origin origin, const prover::QuerySums& sums) override;
   void failed(LeaseId lease, Origin origin, const Error& error) override;
   void dropped(LeaseId lease) override;
@@ -53,7 +57,11 @@ class Pipeline final : public Proving, private LaneListener, private WorkPath {
   PinnedSegments& segments_;
   Handlers handlers_;
   std::map<LeaseId, WorkPtr> work_;
-  std::map<JobId, std::uint32_t> parsed_;  ///< Has each open job that has submitted.
+  struct OpenJob {
+    std::uint32_t parsed = 0;
+    std::map<std::uint32_t, WorkPtr> unwritten;  ///< By partition, until it is submitted again.
+  };
+  std::map<JobId, OpenJob> jobs_;  ///< Those that have submitted.
   ThreadPool checkers_;
   Diagnosis diagnosis_;
 };

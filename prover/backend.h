@@ -52,6 +52,9 @@ class Feed {
   /// or the end of prove().
   virtual void entered(Phase /*phase*/, std::span<const Partition* const> /*partitions*/) {}
 
+  /// The back end no longer reads this partition's witness, and holds its report back.
+  virtual void witness_read(const Partition& /*partition*/) {}
+
   /// The two reports. After either, the back end no longer reads the partition. Keep them short:
   /// the device idles meanwhile.
   virtual void finished(const Partition& partition, const QuerySums& sums) = 0;

@@ -255,6 +255,12 @@ LeaseId LaneThread::let_go(const prover::Partition& partition) {
   return lease;
 }
 
+void LaneThread::witness_read(const prover::Partition& partition) {
+  tell([lease = held_.at(&partition).lease](LaneListener& listener) {
+    listener.witness_read(lease);
+  });
+}
+
 void LaneThread::finished(const prover::Partition& partition, const prover::QuerySums& sums) {
   tell([lease = let_go(partition), origin = origin_, sums](LaneListener& listener) {
     listener.finished(lease, origin, sums);

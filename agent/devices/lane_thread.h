@@ -30,12 +30,13 @@ struct Origin {
   std::uint64_t generation = 0;
 };
 
-/// Called on the loop. After any but `entered` and `preempted`, the lane no longer has the
-/// partition.
+/// Called on the loop. After any but `entered`, `witness_read` and `preempted`, the lane no longer
+/// has the partition.
 class LaneListener {
  public:
   virtual ~LaneListener() = default;
   virtual void entered(LeaseId lease, Stage stage, LaneIndex lane, Nanoseconds at) = 0;
+  virtual void witness_read(LeaseId lease) = 0;
   virtual void finished(LeaseId lease, Origin origin, const prover::QuerySums& sums) = 0;
   virtual void failed(LeaseId lease, Origin origin, const Error& error) = 0;
   virtual void dropped(LeaseId lease) = 0;
@@ -143,6 +144,7 @@ class LaneThread final : private prover::Feed {
   const prover::Partition* next_early() override { return take(true); }
   bool checkpoint() override;
   void entered(prover::Phase phase, std::span<const prover::Partition* const> partitions) override;
+  void witness_read(const prover::Partition& partition) override;
   void finished(const prover::Partition& partition, const prover::QuerySums& sums) override;
   void failed(const prover::Partition& partition, const Error& error) override;
 

@@ -18,6 +18,7 @@ bool gave_same_proof(const FailedTry& first, const FailedTry& second) {
 
 /// Throws what is wrong with the witness, and pins it afresh.
 void examine_witness(Work& work) {
+  if (work.memory.empty()) return;
   for (const auto& held : work.memory) {
     if (work.from_client && held->segment().lost_pages()) work.tries.witness_may_change = true;
     held->repin();

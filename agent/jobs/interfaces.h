@@ -79,6 +79,10 @@ class Proving {
     /// Comes once for each submission, when nothing reads its segments any more. The proof is
     /// valid unless there is an error.
     std::function<void(LeaseId, const MaybeError&, const prover::Proof&)> ended;
+    /// Nothing reads the segments of this witness, the agent's own, before it ends.
+    std::function<void(LeaseId)> witness_read;
+    /// After that and in place of `ended`: the partition needs another try, in a new submission.
+    std::function<void(LeaseId)> write_again;
   };
 
   virtual ~Proving() = default;

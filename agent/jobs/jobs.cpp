@@ -18,7 +18,9 @@ Jobs::Jobs(Context& context, Pool& pool, SrsCache& cache, Proving& proving)
     Lease& lease = leases_.at(id);
     if (Job* job = open_job(lease.job)) job->move(lease, stage, device, at);
   };
-  proving.report_to({entered, std::bind_front(&Jobs::partition_ended, this)});
+  proving.report_to({entered, std::bind_front(&Jobs::partition_ended, this),
+                     [this](LeaseId id) { release_segments(leases_.at(id)); },
+                     [this](LeaseId id) { write_again(leases_.at(id)); }});
 }
 
 const Job* Jobs::find(JobId id) const {
@@ -173,11 +175,15 @@ bool Jobs::give_way() {
     Lease& lease = leases_.at(id);
     Job& job = jobs_.at(lease.job);
     if (!job.source->in_agent() || pool_.ledger().blocked() <= job.rank.priority) continue;
-    job.submitted[lease.written->partition] = false;
-    retire(lease);
+    write_again(lease);
     any = true;
   }
   return any;
+}
+
+void Jobs::write_again(Lease& lease) {
+  jobs_.at(lease.job).submitted[lease.written->partition] = false;
+  retire(lease);
 }
 
 void Jobs::prove(Job& job, Lease& lease) {
@@ -232,8 +238,12 @@ void Jobs::succeed(Job& job) {
   close(job, "ok", now);
 }
 
+void Jobs::release_segments(Lease& lease) {
+  for (const SegmentIndex index : std::exchange(lease.segments, {})) pool_.release(index);
+}
+
 void Jobs::retire(Lease& lease) {
-  for (const SegmentIndex index : lease.segments) pool_.release(index);
+  release_segments(lease);
   written_.erase(lease.id);
   if (Job* job = open_job(lease.job)) {
     if (lease.state == State::requested) pool_.ledger().withdraw(job->rank, lease.id);

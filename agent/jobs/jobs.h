@@ -61,9 +61,11 @@ class Jobs {
   void fill(LeaseId id, const std::vector<SegmentIndex>& segments, const MaybeError& failure);
   void prove_written();
   bool give_way();
+  void write_again(Lease& lease);
   void prove(Job& job, Lease& lease);
   void partition_ended(LeaseId id, const MaybeError& error, const prover::Proof& proof);
   void succeed(Job& job);
+  void release_segments(Lease& lease);
   void retire(Lease& lease);
   void close(Job& job, const std::string& outcome, Nanoseconds now);
   void tell_why_it_waits(Job& job);

@@ -80,7 +80,8 @@ UserWish VanillaSource::wish() const {
 void VanillaSource::follow(UserStep step) {
   const bool is_new = std::exchange(step_, step) != step;
   if (!needed()) {
-    const bool holds = state_ == LoadState::loaded || (state_ == LoadState::absent && file_);
+    const bool holds =
+        state_ == LoadState::loaded || (state_ == LoadState::absent && file_ && job() == nullptr);
     if (holds && being_written_.empty()) unload();
     return;
   }
@@ -191,7 +192,7 @@ void VanillaSource::unload() {
   state_ = LoadState::unloading;
   tools_.freer.run(
       rank_.priority,
-      [contents = std::move(contents_), file = needed() ? nullptr : std::move(file_)] {},
+      [contents = std::move(contents_), file = job() != nullptr ? nullptr : std::move(file_)] {},
       [self = shared_from_this()](const MaybeError&) {
         self->state_ = LoadState::absent;
         self->bytes_ = self->peak_bytes();

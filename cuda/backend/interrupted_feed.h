@@ -29,6 +29,7 @@ class InterruptedFeed final : public prover::Feed {
   void entered(prover::Phase phase, std::span<const prover::Partition* const> partitions) override {
     feed_.entered(phase, partitions);
   }
+  void witness_read(const prover::Partition& partition) override { feed_.witness_read(partition); }
   void finished(const prover::Partition& partition, const prover::QuerySums& sums) override {
     feed_.finished(partition, sums);
   }

@@ -31,8 +31,8 @@ inline std::span<const Query> variable_queries(bool with_b_g1) {
   return std::span(prover::kQueriesByUse).subspan(1, with_b_g1 ? 4 : 3);
 }
 
-/// Two sectors' partitions.
-inline constexpr u32 kMaxBatch = 2 * kMaxPlanes;
+/// The partitions that a fast card proves during one pass from a slow disk.
+inline constexpr u32 kMaxBatch = 3 * kMaxPlanes;
 
 struct MemoryPlan {
   prover::SrsSizes sizes;

@@ -37,6 +37,7 @@ class PartitionStream {
   /// While false, steps can wait but throw only if the disk holds them up.
   void set_stoppable(bool stoppable) { stoppable_ = stoppable; }
 
+  void witness_read(const prover::Partition& partition) { feed_.witness_read(partition); }
   void finished(const prover::Partition& partition, const prover::QuerySums& sums);
   void failed(const prover::Partition& partition, const Error& error);
 

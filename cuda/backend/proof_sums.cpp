@@ -138,6 +138,7 @@ void ProofSums::sum_quotient(Held& held) {
   add(held.sums.h_and_l, msm.result<prover::G1>());
   held.faulted = held.faulted || card_.upload.faulted();
   held.has_quotient = true;
+  if (held.plane && !held.faulted) stream_->witness_read(partition);
 }
 
 u32 ProofSums::quotient_terms() const {

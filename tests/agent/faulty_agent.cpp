@@ -8,7 +8,9 @@
 //   FAULT[.N]     holds how often FAULT is still to happen, on any worker or on the Nth:
 //                 noise (a sum is wrong at random), flip_device (sums are wrong until forget()),
 //                 flip_host (a bit of the SRS flips), device_failed, device_lost, out_of_memory,
-//                 io_failed, srs_truncated, srs_corrupt, pin_refused, lost_in_load
+//                 io_failed, srs_truncated, srs_corrupt, pin_refused, lost_in_load,
+//                 unread (a read fails at "held_back")
+//   read_early    each witness counts as read before its report, at the point "held_back"
 //   huge_minimum  no SRS fits any device
 //   repeated      a PoRep's challenges are those of tests/filecoin/repeated_porep.h
 //   quick_turns   at the start: preparing's turns take moments, and it counts WindowPoSt as a seal
@@ -101,6 +103,7 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
   const Partition* next() override { return feed_->next(); }
   const Partition* next_early() override { return feed_->next_early(); }
   bool checkpoint() override { return feed_->checkpoint(); }
+  void witness_read(const Partition& partition) override { feed_->witness_read(partition); }
   void failed(const Partition& partition, const Error& error) override {
     feed_->failed(partition, error);
   }
@@ -116,6 +119,11 @@ class FaultyBackend final : public prover::Backend, prover::Feed {
 
   void finished(const Partition& partition, const prover::QuerySums& right) override {
     static std::atomic<int> noise = 0;
+    if (exists(control("read_early"))) {
+      witness_read(partition);
+      hold_at("held_back", [] { return true; });
+      if (here("unread")) throw Error(Code::io_failed, "an injected fault");
+    }
     prover::QuerySums sums = right;
     flipped_ = flipped_ || here("flip_device");
     for (int errors = here("noise") ? ++noise + 1 : int{flipped_}; errors > 0; --errors) {

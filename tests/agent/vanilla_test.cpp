@@ -207,6 +207,44 @@ TEST_CASE("vanilla: a call survives the agent's death while it reads or synthesi
   CHECK(outcome.reconnects == 1);
 }
 
+TEST_CASE("vanilla: a witness leaves the pool once read, and is written again for another try") {
+  Agent agent(small_pool(), kFaulty);
+  const VanillaFixture vanilla(Kind::window);
+  vanilla.install(agent);
+  const prover::ProofBytes right = prove_async(agent, vanilla.job()).get().proofs.at(0).compressed;
+  agent.inject("read_early");
+  agent.inject("hold.held_back");
+  auto call = prove_async(agent, vanilla.job());
+  agent.await_held("held_back");
+  const Snapshot held = agent.await([](const Snapshot& now) {
+    return now.memory.vanilla_bytes == 0 &&
+           std::ranges::count(now.segments, "proving", &ipc::queue::Segment::state) == 0;
+  });
+  REQUIRE(held.jobs.size() == 1);
+
+  SECTION("one fault costs a retry") {
+    agent.inject(GENERATE("noise", "unread"));
+    agent.clear("hold.held_back");
+    CHECK(call.get().proofs.at(0).compressed == right);
+    CHECK(agent.status().totals.retries == 1);
+  }
+  SECTION("the first try counts towards the verdict") {
+    agent.inject("noise", 2);
+    agent.clear("hold.held_back");
+    check_refused([&] { call.get(); }, Code::device_failed, "computes wrongly");
+  }
+  SECTION("its job is cancelled before it is written again") {
+    agent.inject("noise");
+    agent.inject("hold.reading");
+    agent.clear("hold.held_back");
+    agent.await_held("reading");
+    ManualJob(agent).connection.call<ipc::Done>(ipc::Cancel{held.jobs[0].id});
+    check_refused([&] { call.get(); }, Code::cancelled);
+    agent.clear("hold.reading");
+  }
+  await_nothing_held(agent);
+}
+
 TEST_CASE("vanilla: proofs that can never fit the host's budget are refused") {
   const VanillaFixture vanilla(Kind::window);
   const std::uint64_t budget = (48 * kMiB) + file_size(test_parameters(Kind::window));

@@ -166,7 +166,7 @@ TEST_CASE("GPU: the pass over the ones runs beside the quotients, once for many 
   const BackendOptions options = with_room(Room::for_pass_beside)(job.circuit.sizes());
   REQUIRE(cuda::plan_memory(job.circuit.sizes(), {}, options.budget_bytes).pass_beside);
   const auto backend = gpu().open(options);
-  const std::size_t count = emulated() ? 3 : 35;
+  const std::size_t count = emulated() ? 3 : cuda::kMaxBatch + 3;
   job.add_partitions(count);
   job.partitions[1].needs_b_g1 = false;
   job.open(0.4);
@@ -174,8 +174,11 @@ TEST_CASE("GPU: the pass over the ones runs beside the quotients, once for many 
   SECTION("as one batch") {
     job.partitions.back().ends_batch = true;
     ListFeed feed(job.partitions);
+    std::size_t read = 0;
+    feed.on_witness_read = [&](std::size_t index) { CHECK(index == read++); };
     backend->prove(*job.srs, feed);
     job.check(feed);
+    CHECK(read == count);
     const auto first_quotient = std::ranges::find(feed.phases, Phase::ntt);
     CHECK(std::count(feed.phases.begin(), first_quotient, Phase::upload) >= 3);
     // The selection's reads come to another pass, as this circuit's other values are scattered.

@@ -204,6 +204,7 @@ void check_feeding(Platform& platform, const BackendOptions& options) {
     job.add_good(17);
     ListFeed feed(job.partitions);
     feed.on_report = [&](std::size_t index) { job.witnesses[index].scribble(); };
+    feed.on_witness_read = feed.on_report;
     backend->prove(*job.srs, feed);
     for (std::size_t i = 0; i < 17; ++i) job.check(feed, i);
     CHECK(std::ranges::count(feed.phases, Phase::ntt) >= 17);

@@ -59,11 +59,15 @@ class ListFeed : public prover::Feed {
     return checkpoints++ < checkpoints_allowed;
   }
   void entered(prover::Phase phase, std::span<const prover::Partition* const> partitions) override;
+  void witness_read(const prover::Partition& partition) override {
+    if (on_witness_read) on_witness_read(in_hand(partition));
+  }
   void finished(const prover::Partition& partition, const prover::QuerySums& result) override;
   void failed(const prover::Partition& partition, const Error& error) override;
 
   std::size_t checkpoints_allowed = SIZE_MAX;
   std::function<void(std::size_t index)> on_report;
+  std::function<void(std::size_t index)> on_witness_read;
   std::function<void()> on_checkpoint;
 
   std::size_t checkpoints = 0;
