@@ -13,6 +13,9 @@ using prover::Phase;
 using witness::Vector;
 
 constexpr std::array kOnlyH{Query::h};
+/// As the quotient reads them. With prepared bases it reads no c.
+constexpr std::array kRows{Vector::a, Vector::b, Vector::c};
+constexpr std::array kPreparedRows{Vector::b, Vector::a};
 
 Error fault_of(const Partition& partition) {
   return prover::find_witness_fault(partition).value_or(
@@ -35,7 +38,7 @@ ProofSums::ProofSums(CardState& card, const prover::Srs& srs)
 
 ProofSums::~ProofSums() {
   try {
-    stepper_.finish();
+    card_.finish();
   } catch (const Error&) {
     // Only after a fault that is already on its way to the caller.
   }
@@ -117,11 +120,14 @@ void ProofSums::sum_quotient(Held& held) {
   stream_->enter(Phase::ntt, {&partition});
   stream_->fetch(&partition);
   stream_->open(partition);
+  const std::span<std::byte> unused =
+      card_.upload.copy_ahead(card_.card, stepper_, partition.witness,
+                              srs_.prepared ? kPreparedRows : std::span<const Vector>(kRows),
+                              layout_.quotient_scratch.subspan(plan_.sizes.domain() * sizeof(Fr)));
   Msm& msm = card_.msms[Query::h];
   if (!plan_.resident[Query::h]) {
     msm.fetch_ahead(stepper_, card_.tuning, {.count = quotient_terms()}, sections_.whole(Query::h),
-                    layout_.quotient_scratch,
-                    reinterpret_cast<std::byte*>(layout_.second_vector + plan_.sizes.domain()));
+                    layout_.quotient_scratch, unused.data());
   }
   const Terms quotient = srs_.prepared ? quotient_by_rows() : quotient_by_coefficients();
 
@@ -225,7 +231,7 @@ void ProofSums::report_finished() {
 /// Completes the partitions that lack only the sums over their ones.
 void ProofSums::finish_after_stop() {
   sections_.cancel_streaming();
-  stepper_.finish();
+  card_.finish();
   for (; !held_.empty() && !held_.back().has_quotient; held_.pop_back()) {
     if (Held& held = held_.back(); held.plane) ones_.leave(*held.plane, held.sums);
   }

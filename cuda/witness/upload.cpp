@@ -1,6 +1,7 @@
 #include "cuda/witness/upload.h"
 
 #include <bit>
+#include <utility>
 
 namespace sealant::cuda {
 namespace {
@@ -43,7 +44,7 @@ void WitnessUpload::open(Stepper& stepper, const witness::View& view, bool fetch
   }
   auto* next = table_.data<DeviceBlock>();
   for (const Vector vector : kValueVectors) {
-    blocks_[static_cast<std::size_t>(vector)] = {next, view.blocks(vector).size()};
+    vectors_[static_cast<std::size_t>(vector)].blocks = {next, view.blocks(vector).size()};
     for (const witness::Block& block : view.blocks(vector)) {
       const std::ptrdiff_t offset = block.payload - view.extents()[block.extent].data();
       *next++ = {fetched ? extents_[block.extent] + offset : block.payload, block.first,
@@ -54,9 +55,50 @@ void WitnessUpload::open(Stepper& stepper, const witness::View& view, bool fetch
   if (fetched) stepper.compute.wait_for(fetched_);
 }
 
+std::span<std::byte> WitnessUpload::copy_ahead(const Card& card, Stepper& stepper,
+                                               const witness::View& view,
+                                               std::span<const Vector> vectors,
+                                               std::span<std::byte> room) {
+  stepper.compute.record(staging_free_);
+  stepper.witness.wait_for(staging_free_);
+  std::shared_future<void> earlier;
+  for (const Vector vector : vectors) {
+    OpenVector& open = vectors_[static_cast<std::size_t>(vector)];
+    std::vector<std::pair<std::byte*, std::span<const std::byte>>> copies;
+    for (std::size_t i = 0; i < open.blocks.size(); ++i) {
+      const witness::Block& block = view.blocks(vector)[i];
+      const std::size_t bytes = witness::payload_bytes(block.encoding, block.count, block.escapes);
+      if (open.blocks[i].payload != block.payload || bytes > room.size()) continue;
+      open.blocks[i].payload = room.data();
+      copies.emplace_back(room.data(), std::span(block.payload, bytes));
+      room = room.subspan(bytes);
+    }
+    if (copies.empty()) continue;
+    const auto copy = [&card, &stepper, &open, earlier, copies = std::move(copies)] {
+      if (earlier.valid()) earlier.get();
+      select(card);
+      for (const auto& [to, from] : copies) stepper.witness.copy(to, from.data(), from.size());
+      stepper.witness.record(open.copied);
+    };
+    earlier = open.copying = std::async(std::launch::async, copy);
+  }
+  return room;
+}
+
+void WitnessUpload::await_copying() {
+  for (OpenVector& open : vectors_) {
+    if (open.copying.valid()) std::exchange(open.copying, {}).wait();
+  }
+}
+
 void WitnessUpload::expand(Stepper& stepper, Vector vector, const Fr& scale, Fr* values,
                            u32 padded_size, const Operands& operands) {
-  const std::span<const DeviceBlock> blocks = blocks_[static_cast<std::size_t>(vector)];
+  OpenVector& open = vectors_[static_cast<std::size_t>(vector)];
+  if (open.copying.valid()) {
+    std::exchange(open.copying, {}).get();
+    stepper.compute.wait_for(open.copied);
+  }
+  const std::span<const DeviceBlock> blocks = open.blocks;
   const u32 size = blocks.empty() ? 0 : blocks.back().first + blocks.back().count;
   unpack(stepper.compute, blocks, scale, values, fault_.data<u32>(), operands);
   stepper.compute.clear(values + size, (padded_size - size) * sizeof(Fr));

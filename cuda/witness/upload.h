@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,13 @@ class WitnessUpload {
   /// Makes it the one to expand. Unless it is the one last `fetched`, the card reads all of it in
   /// place. Earlier expansions must have finished.
   void open(Stepper& stepper, const witness::View& view, bool fetched);
+  /// Copies what these vectors of the open witness still have on the host to `room`, in this order
+  /// and as far as it goes. So one arrives while another is transformed. Returns the rest of it.
+  std::span<std::byte> copy_ahead(const Card& card, Stepper& stepper, const witness::View& view,
+                                  std::span<const witness::Vector> vectors,
+                                  std::span<std::byte> room);
+  /// Until all those copies are in the stepper's stream.
+  void await_copying();
   /// Writes the vector's values times `scale`, and then zeros up to `padded_size`.
   void expand(Stepper& stepper, witness::Vector vector, const Fr& scale, Fr* values,
               u32 padded_size, const Operands& operands = {});
@@ -31,7 +39,13 @@ class WitnessUpload {
  private:
   std::vector<const std::byte*> extents_;  ///< Where the card finds each.
   Buffer table_;
-  std::array<std::span<const DeviceBlock>, witness::kVectorCount> blocks_;
+  struct OpenVector {
+    std::span<DeviceBlock> blocks;
+    std::shared_future<void>
+        copying;  ///< A stream takes thousands of copies only as it makes them.
+    Event copied;
+  };
+  std::array<OpenVector, witness::kVectorCount> vectors_;
   Buffer fault_;
   Event staging_free_;
   Event fetched_;
