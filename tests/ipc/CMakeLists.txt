@@ -15,6 +15,10 @@ foreach(example example_c example_cpp)
   set_target_properties(${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
 endforeach()
 
+add_executable(c_api_call c_api_call.cpp)
+sealant_warnings(c_api_call)
+target_link_libraries(c_api_call PRIVATE sealant::client sealant_filecoin)
+
 # tests/rust/run runs the same with the Rust client.
 sealant_test(test_scenarios SOURCES scenarios_test.cpp stage.cpp LIBRARIES sealant_ipc)
 sealant_expose(test_scenarios tests/ipc)

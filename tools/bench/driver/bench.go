@@ -37,6 +37,7 @@ type bench struct {
 	folder        string
 	agent, client *process
 	borrowed      []func()
+	launcher      []string // Stands before each command of call() and start().
 	describe      sync.Once
 }
 

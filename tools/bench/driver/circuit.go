@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/hex"
 	"errors"
 	"os"
@@ -28,7 +29,7 @@ type proveReport struct {
 	SynthesisS    float64   `json:"synthesis_s"`
 	CPUS          float64   `json:"cpu_for_a_partition_s"`
 	EachS         []float64 `json:"each_s"`
-	Seconds       []float64 // Of gateway-bench and api-bench.
+	Seconds       []float64 // Of gateway-bench.
 	PeakMemoryMiB float64   `json:"peak_memory_mib"`
 	Proof         string
 }
@@ -54,13 +55,18 @@ func (b *bench) paramsFolder() string { return cmp.Or(b.keep, b.folder+"/params"
 
 func (c *circuit) paramsFolder() string { return cmp.Or(c.ownFolder, c.bench.paramsFolder()) }
 
+// partitionSectors is how many fill a WindowPoSt's partition.
+func partitionSectors(size string) int {
+	return cmp.Or(map[string]int{"32GiB": 2349, "64GiB": 2300}[size], 2)
+}
+
+func (c *circuit) writeVanilla(sectors int) error {
+	return c.do(120, "sealant", "filecoin", "gen-vanilla", "--type", c.kind, "--sector-size", c.size, "--sectors", sectors, "--out", c.vanilla)
+}
+
 func (b *bench) fabricate(kind string) (*circuit, error) {
 	c := &circuit{bench: b, kind: kind, size: b.sectorSize(), key: b.row.name, vanilla: b.folder + "/" + kind + ".json"}
-	sectors := 2
-	if b.isFullSize() {
-		sectors = 2349
-	}
-	return c, b.do(120, "sealant", "filecoin", "gen-vanilla", "--type", kind, "--sector-size", c.size, "--sectors", sectors, "--out", c.vanilla)
+	return c, c.writeVanilla(partitionSectors(c.size))
 }
 
 func (c *circuit) genParamsLine(flags ...any) []string {
@@ -136,7 +142,7 @@ func (c *circuit) proveLine(flags ...any) []string {
 
 // judge hands a proof to Filecoin's own verifier.
 func (c *circuit) judge(proof []byte) error {
-	file := c.folder + "/" + c.kind + ".proof"
+	file := c.folder + "/" + rand.Text() + ".proof" // Several may be judged at once.
 	if err := os.WriteFile(file, proof, 0o666); err != nil {
 		return err
 	}

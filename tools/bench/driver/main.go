@@ -36,6 +36,11 @@ var rows = []row{
 	{"memory", "all,cached,card,neighbour,one,six,cold,prepared,mixed22", true, runMemoryPorep, "Filecoin's own PoRep in 24 GiB of RAM"},
 	{"memory-snap", "all,one", true, runMemorySnap, "likewise"},
 	{"memory-window", "all,between", true, runMemoryWindow, "likewise"},
+	{"width", "small", true, runWidthSmall, "each type at 2 KiB and 512 MiB, through each interface"},
+	{"width-porep", "main,idle,four,64GiB", true, runWidth, "PoRep at 32 GiB, through each interface"},
+	{"width-snap", "main,idle,four,512MiB,64GiB", true, runWidth, "likewise"},
+	{"width-window", "main,ten,idle,four,64GiB", true, runWidth, "likewise"},
+	{"width-winning", "main,idle,four,64GiB", true, runWidth, "likewise"},
 	{"prepare", "main,winning,secrets", false, runPrepare, "`sealant params prepare` on PoRep's parameters, and a proof with them"},
 	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
 	{"table", "main", false, nil, "only prints earlier results"},
@@ -69,12 +74,20 @@ In the memory rows, the card is capped at 22 GiB:
   between    Likewise a WindowPoSt between two C2s, whose file is on a RAM disk
   cold       With no settings, the first proof after a start, from the disk
 
+In the width rows:
+  small      All but SnapDeals at 512 MiB, whose parameters have 22 GiB
+  ten        A WindowPoSt of ten sectors
+  idle       The first proof after a minute without jobs, through the first of the interfaces
+  four       With SEALANT_NO_AVX512, and all programs on four cores
+  SIZE       With sectors of that size, which have parameters of their own
+
 Options:
   --skip STEP,...    Leave these steps out of every row
   --no-peer          The same as --skip peer
   --log-domain N     Scale synthetic circuits down to 2^N, and Filecoin's to sectors of 2 KiB
   --backend NAME     cuda (default) or cpu
   --runs N           Timed runs of main; the table has their median (default 3)
+  --through NAME,... The width rows' interfaces (default command,gateway,api,c,drop-in)
   --winning-runs N   WinningPoSts in each measurement (default 100)
   --limit SECONDS    End within this time, leaving out what does not fit
   --results DIR      Where results.tsv grows and log.txt goes (default ./bench-results)
@@ -104,6 +117,7 @@ type options struct {
 	logDomain, runs, winningRuns, limitSeconds int
 	backend, results, workParent, keep, cache  string
 	skip, merge, agentFlags                    []string
+	through                                    []entrance
 	help, list                                 bool
 	chosen                                     []choice
 }
@@ -122,6 +136,10 @@ func (o *options) set(flag, value string) error {
 		*texts[flag] = value
 	case flag == "--skip":
 		o.skip = append(o.skip, strings.Split(value, ",")...)
+	case flag == "--through":
+		var err error
+		o.through, err = parseEntrances(value)
+		return err
 	case flag == "--merge":
 		o.merge = append(o.merge, value)
 	case flag == "--agent-flags":
@@ -153,7 +171,7 @@ func parseChoice(word string) (choice, error) {
 
 // parseOptions takes options and rows in any order, which the flag package does not.
 func parseOptions(words []string, hasCPURow bool) (options, error) {
-	o := options{runs: 3, winningRuns: 100, limitSeconds: 86400, backend: "cuda", results: "bench-results", workParent: "/var/tmp"}
+	o := options{runs: 3, winningRuns: 100, limitSeconds: 86400, backend: "cuda", results: "bench-results", workParent: "/var/tmp", through: entrances}
 	for ; len(words) > 0; words = words[1:] {
 		var err error
 		switch word := words[0]; {

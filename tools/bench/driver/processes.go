@@ -62,7 +62,7 @@ func (b *bench) output(seconds int, words []string) (stdout, stderr []byte, err 
 func (b *bench) call(seconds int, parts ...any) ([]byte, error) {
 	words := line(parts...)
 	b.progress("%s: %.150s", b.row.name, strings.ReplaceAll(strings.Join(words, " "), b.work+"/", ""))
-	stdout, stderr, err := b.output(seconds, words)
+	stdout, stderr, err := b.output(seconds, line(b.launcher, words))
 	fmt.Fprintf(b.log, "%s%s", stdout, stderr)
 	return stdout, err
 }
@@ -95,7 +95,7 @@ func (b *bench) start(parts ...any) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{command(b.context, words), log, make(chan struct{})}
+	p := &process{command(b.context, line(b.launcher, words)), log, make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
@@ -187,10 +187,25 @@ type agentStatus struct {
 	Jobs   []json.RawMessage
 	Totals struct {
 		DiskWaitNs float64 `json:"disk_wait_ns"`
+		JobTime    map[string]struct {
+			Counts []int
+			SumNs  float64 `json:"sum_ns"`
+		} `json:"job_time"`
 	}
 }
 
 func (s agentStatus) diskWaitS() float64 { return s.Totals.DiskWaitNs / 1e9 }
+
+// proved counts the jobs that have succeeded, and adds up their times.
+func (s agentStatus) proved() (jobs int, seconds float64) {
+	for _, ofPriority := range s.Totals.JobTime {
+		for _, count := range ofPriority.Counts {
+			jobs += count
+		}
+		seconds += ofPriority.SumNs / 1e9
+	}
+	return jobs, seconds
+}
 
 func (b *bench) status() (status agentStatus, err error) {
 	text, _, err := b.output(10, line("sealant", "status", "--json"))

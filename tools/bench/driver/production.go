@@ -92,21 +92,15 @@ func (c *circuit) measureWinning(winning *circuit) error {
 }
 
 func (c *circuit) measureGateway(winning *circuit) error {
-	socket, key := c.work+"/gateway.sock", c.key+".gateway"
-	gateway, err := c.start("sealant-gateway", "--listen", "unix://"+socket)
+	key := c.key + ".gateway"
+	gateway, err := c.startGateway()
+	defer c.end(&gateway)
 	if err != nil {
 		return err
 	}
-	defer c.end(&gateway)
-	if err := gateway.await(30, func() bool { return exists(socket) }); err != nil {
-		return err
-	}
-	call := func(of *circuit, flags ...any) []string {
-		return line("gateway-bench", "--address", "unix://"+socket, "--type", of.kind, "--vanilla", of.vanilla, line(flags...))
-	}
 	measure := func(key string, of *circuit, flags ...any) error {
 		file := c.folder + "/gateway-proof"
-		if _, err := c.recordTimes(key, call(of, flags...), "--output", file); err != nil {
+		if _, err := c.recordTimes(key, of.gatewayLine(flags...), "--output", file); err != nil {
 			return err
 		}
 		proof, err := os.ReadFile(file)
@@ -119,17 +113,19 @@ func (c *circuit) measureGateway(winning *circuit) error {
 		return err
 	}
 	// One more than ten, so that ten are there while a finished one is replaced.
-	return c.underSeals(11, call(c, "--count", 100000, "--concurrency", 11), func() error {
+	return c.underSeals(11, c.gatewayLine("--count", 100000, "--concurrency", 11), func() error {
 		return measure(key+".winning", winning, "--count", c.winningRuns, "--pause", "200ms")
 	})
 }
 
 func (c *circuit) measureAPI() error {
-	report, err := c.recordTimes(c.key+".api", "env", "FIL_PROOFS_PARAMETER_CACHE="+c.paramsFolder(), "api-bench", "--c1", c.vanilla, "--runs", c.runs)
-	if err == nil {
-		c.record(c.key+".api.peak_gib", report.PeakMemoryMiB/1024)
+	calls, err := c.throughAPI(c.runs)
+	if err != nil {
+		return err
 	}
-	return err
+	c.record(c.key+".api.s", median(calls.seconds))
+	c.record(c.key+".api.peak_gib", calls.peakMiB/1024)
+	return c.recordVerdict(c.key+".api", hex.EncodeToString(calls.proof))
 }
 
 func runProductionPorep(b *bench) error {

@@ -17,9 +17,11 @@ import (
 
 // What c2-bench leaves in result.json.
 type c2Result struct {
-	LoadS   float64 `json:"load_s"`
-	MedianS float64 `json:"median_s"`
-	MaxS    float64 `json:"max_s"`
+	LoadS   float64   `json:"load_s"`
+	MedianS float64   `json:"median_s"`
+	MaxS    float64   `json:"max_s"`
+	RunsS   []float64 `json:"runs_s"`
+	Proofs  []string
 }
 
 func readResult(folder string) (result c2Result, err error) {

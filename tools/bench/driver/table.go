@@ -137,7 +137,7 @@ func (t *table) production() {
 	command := t.number("production.main.s")
 	t.endToEnd("PoRep, from commit phase 1", "production", math.Min(8.8, t.number("production.main.proving_s")+1))
 	t.atMost("The same through the gateway", "", "production.gateway.s", "s", command+0.5, t.proofs("production.gateway", ""))
-	t.atMost("The same through `seal_commit_phase2`", "", "production.api.s", "s", command+1.5)
+	t.atMost("The same through `seal_commit_phase2`", "", "production.api.s", "s", command+1.5, t.proofs("production.api", ""))
 	t.atMost("That caller's peak memory", "", "production.api.peak_gib", "GiB", 1)
 	t.endToEnd("SnapDeals, from vanilla proofs", "production-snap", t.number("production-snap.main.proving_s")+1)
 	t.endToEnd("WindowPoSt, from vanilla proofs", "production-window", 2.9)
@@ -267,14 +267,13 @@ func tables(results string) string {
 		if !t.isFullSize {
 			title = "Scaled down to 2^" + scale
 		}
-		fmt.Fprintf(t, "%s. %s. %s.\n\n", title, t.values["machine"], t.values["version"])
-		t.WriteString("| Work | Peer | Sealant | Ratio | Target | | Notes |\n|---|--:|--:|--:|---|---|---|\n")
 		t.production()
 		t.prepared()
 		t.memory()
 		t.synthetic()
 		t.outcomes("Test suites", "tests.")
-		all += t.String() + "\n"
+		all += fmt.Sprintf("%s. %s. %s.\n\n", title, t.values["machine"], t.values["version"]) +
+			remark("| Work | Peer | Sealant | Ratio | Target | | Notes |\n|---|--:|--:|--:|---|---|---|\n%s\n", t.String()) + t.width()
 	}
 	return all
 }
