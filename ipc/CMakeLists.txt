@@ -3,7 +3,8 @@ find_package(flatbuffers REQUIRED)
 # The witness encoding and a proof's statement: all that the prover may use of this folder.
 sealant_library(sealant_witness
   EXPOSE ipc/defaults.h ipc/statement.h ipc/witness
-  SOURCES statement.cpp witness/file.cpp witness/scalar.cpp witness/view.cpp witness/writer.cpp
+  SOURCES statement.cpp witness/blocks.cpp witness/file.cpp witness/scalar.cpp witness/view.cpp
+          witness/writer.cpp
   PUBLIC sealant_base)
 
 add_custom_command(

@@ -1,36 +1,16 @@
 #include "ipc/client/attempt.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "io/base/text.h"
+#include "ipc/witness/file.h"
 
 namespace sealant::ipc {
 namespace {
 
 witness::Source content(const witness::Source& source) { return source; }
-const witness::View& content(const witness::View* view) { return *view; }
-
-void require_readable(const witness::Source& /*source*/, std::size_t /*partition*/) {}
-
-/// A mapped file may have been cut short while its job waited. Reading its end would then raise
-/// SIGBUS, where a system call only fails.
-void require_readable(const witness::View& view, std::size_t partition) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw system_error("Cannot make a pipe");
-  const std::array owned{Fd(ends[0]), Fd(ends[1])};
-  for (const witness::Extent& extent : view.extents()) {
-    if (extent.empty() || ::write(owned[1].get(), &extent.back(), 1) == 1 || errno != EFAULT)
-      continue;
-    throw Error(Code::witness_malformed, "The witness file of partition " +
-                                             std::to_string(partition) +
-                                             " was cut short after it was opened. Write it again.");
-  }
-}
+const witness::File& content(const witness::File* file) { return *file; }
 
 struct Lease {
   std::uint64_t id = 0;
@@ -75,12 +55,10 @@ class WitnessAttempt {
   void submit(std::uint32_t index, const Witness& witness) {
     const Partition& partition = job_.partitions[open_[index]];
     const std::uint64_t most = connection_.welcome().max_lease_segments;
-    require_readable(witness, open_[index]);
     std::uint64_t segments = witness::estimate_extents(witness, segment_bytes_);
     for (;;) {
       segments = std::min(segments, most);
       Lease lease = take_lease(static_cast<std::uint32_t>(segments));
-      require_readable(witness, open_[index]);
       const std::uint64_t start_ns = monotonic_ns();
       std::vector<std::byte*> extents;
       extents.reserve(segments);

@@ -104,7 +104,7 @@ std::optional<witness::Scalar> optional_scalar(const sealant_scalar* value) {
 ipc::Partition convert(const sealant_partition& p, std::deque<witness::File>& files) {
   ipc::Partition out{{}, optional_scalar(p.r), optional_scalar(p.s)};
   if (p.witness_file != nullptr) {
-    out.witness = &files.emplace_back(p.witness_file).view();
+    out.witness = &files.emplace_back(p.witness_file);
     return out;
   }
   out.witness = witness::Source{scalars(p.inputs, p.input_count, "inputs"),

@@ -29,7 +29,7 @@ struct ClientOptions {
 };
 
 struct Partition {
-  std::variant<witness::Source, const witness::View*> witness;
+  std::variant<witness::Source, const witness::File*> witness;
   /// Random where unset.
   std::optional<witness::Scalar> r;
   std::optional<witness::Scalar> s;

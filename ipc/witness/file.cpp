@@ -21,22 +21,42 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash + 1);
 }
 
-Mapping map_file(const std::string& path) {
-  const Fd fd = open_file(path, O_RDONLY);
-  const std::string label = printable(path);
-  return {fd.get(), file_size(fd.get(), label), Mapping::Access::read, label};
-}
-
 /// What a file without our magic number seems to be.
-const char* describe_foreign(Extent bytes) {
-  const std::string_view start(reinterpret_cast<const char*>(bytes.data()),
-                               std::min<std::size_t>(bytes.size(), 512));
+const char* describe_foreign(std::string_view start) {
   if (start.empty()) return "is empty";
   if (start.find_first_not_of('\0') == std::string_view::npos) return "starts with only zeros";
   if (start.starts_with("wtns")) return "is a circom witness, which has no rows a, b and c";
   const std::size_t first = start.find_first_not_of(" \t\r\n\xef\xbb\xbf");
   if (first != std::string_view::npos && start[first] == '<') return "is an HTML or XML page";
   return "does not start with \"SEALWTNS\"";
+}
+
+FileHeader parse_header(std::string_view start, std::uint64_t file_bytes,
+                        const std::string& label) {
+  FileHeader header{};
+  std::memcpy(&header, start.data(), std::min(start.size(), sizeof header));
+  if (header.magic != kFileMagic) {
+    throw Error(Code::witness_malformed, label + " is not a witness file: it " +
+                                             describe_foreign(start) +
+                                             ". `sealant gen` makes such files.");
+  }
+  if (start.size() < sizeof header) {
+    throw Error(Code::witness_malformed, label + " ends inside its header. Copy it again.");
+  }
+  if (header.version != kFileVersion) {
+    throw Error(Code::unsupported_version, label + " has witness format " +
+                                               std::to_string(header.version) +
+                                               ", and this version reads format " +
+                                               std::to_string(kFileVersion) + ". Upgrade Sealant.");
+  }
+  const std::uint64_t body_bytes = file_bytes - sizeof header;
+  if (body_bytes != header.body_bytes) {
+    throw Error(Code::witness_malformed,
+                label + (body_bytes < header.body_bytes ? " is cut short" : " is too long") +
+                    ": it has " + std::to_string(body_bytes) + " bytes of blocks, not " +
+                    std::to_string(header.body_bytes) + ". Copy it again.");
+  }
+  return header;
 }
 
 }  // namespace
@@ -90,38 +110,41 @@ void write_file(const std::string& path, const Source& source) {
   writer.finish();
 }
 
-View parse_file(Extent bytes, const std::string& label) {
-  FileHeader header{};
-  if (!bytes.empty()) std::memcpy(&header, bytes.data(), std::min(bytes.size(), sizeof header));
-  if (header.magic != kFileMagic) {
-    throw Error(Code::witness_malformed, label + " is not a witness file: it " +
-                                             describe_foreign(bytes) +
-                                             ". `sealant gen` makes such files.");
-  }
-  if (bytes.size() < sizeof header) {
-    throw Error(Code::witness_malformed, label + " ends inside its header. Copy it again.");
-  }
-  if (header.version != kFileVersion) {
-    throw Error(Code::unsupported_version, label + " has witness format " +
-                                               std::to_string(header.version) +
-                                               ", and this version reads format " +
-                                               std::to_string(kFileVersion) + ". Upgrade Sealant.");
-  }
-  const Extent body = bytes.subspan(sizeof header);
-  if (body.size() != header.body_bytes) {
-    throw Error(Code::witness_malformed,
-                label + (body.size() < header.body_bytes ? " is cut short" : " is too long") +
-                    ": it has " + std::to_string(body.size()) + " bytes of blocks, not " +
-                    std::to_string(header.body_bytes) + ". Copy it again.");
-  }
+File::File(const std::string& path) : fd_(open_file(path, O_RDONLY)), label_(printable(path)) {
+  const std::uint64_t file_bytes = file_size(fd_.get(), label_);
+  std::string start(std::min<std::uint64_t>(file_bytes, 512), '\0');
+  read(0, start.data(), start.size());
+  const FileHeader header = parse_header(start, file_bytes, label_);
+  shape_ = header.shape;
+  const auto read_header = [&](std::uint32_t /*extent*/, std::size_t offset) {
+    BlockHeader block{};
+    read(sizeof header + offset, &block, sizeof block);
+    return block;
+  };
   try {
-    return {header.shape, {body}};
+    blocks_ = find_blocks(shape_, std::array<std::size_t, 1>{header.body_bytes}, read_header);
   } catch (const Error& error) {
-    throw Error(error.code(), label + ": " + error.what());
+    throw Error(error.code(), label_ + ": " + error.what());
   }
 }
 
-File::File(const std::string& path)
-    : mapping_(map_file(path)), view_(parse_file(mapping_.bytes(), printable(path))) {}
+void File::read_payload(const PlacedBlock& block, std::byte* out) const {
+  const BlockHeader& header = block.header;
+  read(sizeof(FileHeader) + block.payload_offset, out,
+       payload_bytes(header.encoding, header.count, header.escapes));
+}
+
+void File::read(std::uint64_t offset, void* out, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t count = ::pread(fd_.get(), static_cast<char*>(out) + done, bytes - done,
+                                  static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) throw system_error("Cannot read " + label_);
+    if (count == 0) {
+      throw Error(Code::witness_malformed,
+                  label_ + " was cut short after it was opened. Write it again.");
+    }
+    done += std::max<ssize_t>(count, 0);
+  }
+}
 
 }  // namespace sealant::witness

@@ -3,10 +3,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "io/base/system.h"
-#include "ipc/witness/view.h"
+#include "ipc/witness/blocks.h"
 #include "ipc/witness/writer.h"
 
 namespace sealant::witness {
@@ -37,20 +39,25 @@ class FileWriter : public Writer {
 
 void write_file(const std::string& path, const Source& source);
 
-/// Checks a whole witness file in memory. `label` names it in errors.
-/// Throws witness_malformed or unsupported_version.
-View parse_file(Extent bytes, const std::string& label);
-
-/// A witness file, mapped and checked.
+/// An open witness file whose headers are checked. It is read and never mapped, since a mapping
+/// raises SIGBUS if the file is cut short under it.
 class File {
  public:
+  /// Throws witness_malformed or unsupported_version.
   explicit File(const std::string& path);
 
-  [[nodiscard]] const View& view() const { return view_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] std::span<const PlacedBlock> blocks() const { return blocks_; }
+  /// Throws witness_malformed if the file no longer has all of it.
+  void read_payload(const PlacedBlock& block, std::byte* out) const;
 
  private:
-  Mapping mapping_;
-  View view_;
+  void read(std::uint64_t offset, void* out, std::size_t bytes) const;
+
+  Fd fd_;
+  std::string label_;
+  Shape shape_;
+  std::vector<PlacedBlock> blocks_;
 };
 
 }  // namespace sealant::witness

@@ -18,6 +18,7 @@
 
 #include "io/base/error.h"
 #include "ipc/witness/codes.h"
+#include "ipc/witness/file.h"
 
 namespace sealant::witness {
 namespace {
@@ -303,29 +304,30 @@ void Writer::append(const Source& source, unsigned threads) {
   run_tasks(tasks, threads);
 }
 
-void Writer::copy_block(Vector vector, const Block& block) {
-  const BlockHeader header{kBlockMagic, vector,      block.encoding, 0,
-                           block.first, block.count, block.escapes,  {}};
+void Writer::copy_block(const File& file, const PlacedBlock& block) {
+  BlockHeader header = block.header;
+  header.padding = {};
   if (block_bytes(header) <= raw_block_bytes(block_values_)) {
-    store(block_bytes(header), [&](std::byte* out) {
-      std::memcpy(put(header, out), block.payload, block_bytes(header) - sizeof header);
-    });
-  } else if (block.encoding == Encoding::bits) {
-    append_bits(vector, block.first, block.count,
-                {reinterpret_cast<const std::uint64_t*>(block.payload), (block.count + 63) / 64});
-  } else {
-    std::vector<Scalar> values(block.count);
-    unpack(vector, block, values);
-    append(vector, block.first, values);
+    store(block_bytes(header), [&](std::byte* out) { file.read_payload(block, put(header, out)); });
+    return;
   }
+  std::vector<std::uint64_t> words((block_bytes(header) - sizeof header) / sizeof(std::uint64_t));
+  auto* payload = reinterpret_cast<std::byte*>(words.data());
+  file.read_payload(block, payload);
+  if (header.encoding == Encoding::bits) {
+    append_bits(header.vector, header.first, header.count, words);
+    return;
+  }
+  std::vector<Scalar> values(header.count);
+  unpack(header.vector, {payload, 0, header.first, header.count, header.escapes, header.encoding},
+         values);
+  append(header.vector, header.first, values);
 }
 
-void Writer::append(const View& view, unsigned threads) {
+void Writer::append(const File& file, unsigned threads) {
   std::vector<std::function<void()>> tasks;
-  for (std::size_t i = 0; i < kVectorCount; ++i) {
-    for (const Block& block : view.blocks(static_cast<Vector>(i))) {
-      tasks.emplace_back([this, i, &block] { copy_block(static_cast<Vector>(i), block); });
-    }
+  for (const PlacedBlock& block : file.blocks()) {
+    tasks.emplace_back([this, &file, &block] { copy_block(file, block); });
   }
   run_tasks(tasks, threads);
 }
@@ -367,16 +369,14 @@ std::uint64_t estimate_extents(const Source& source, std::size_t extent_bytes) {
                      raw_block_bytes(block_values));
 }
 
-std::uint64_t estimate_extents(const View& view, std::size_t extent_bytes) {
+std::uint64_t estimate_extents(const File& file, std::size_t extent_bytes) {
   const std::uint32_t block_values = block_values_for(extent_bytes);
   std::uint64_t bytes = 0;
-  for (std::size_t i = 0; i < kVectorCount; ++i) {
-    for (const Block& block : view.blocks(static_cast<Vector>(i))) {
-      const std::size_t payload = payload_bytes(block.encoding, block.count, block.escapes);
-      const bool whole = sizeof(BlockHeader) + payload <= raw_block_bytes(block_values);
-      bytes +=
-          whole ? sizeof(BlockHeader) + payload : with_headers(payload, block.count, block_values);
-    }
+  for (const PlacedBlock& block : file.blocks()) {
+    const std::size_t whole = block_bytes(block.header);
+    bytes += whole <= raw_block_bytes(block_values)
+                 ? whole
+                 : with_headers(whole - sizeof(BlockHeader), block.header.count, block_values);
   }
   return extents_for(bytes, extent_bytes, raw_block_bytes(block_values));
 }

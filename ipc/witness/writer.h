@@ -14,6 +14,9 @@
 
 namespace sealant::witness {
 
+class File;
+struct PlacedBlock;
+
 /// One partition as a prover's caller holds it. Densities are lowest bit first; bits past the
 /// number of variables are ignored.
 struct Source {
@@ -54,7 +57,7 @@ class Writer {
   /// A whole partition, on `threads` threads; zero takes one a core.
   void append(const Source& source, unsigned threads = 0);
   /// A whole partition that is encoded already.
-  void append(const View& view, unsigned threads = 0);
+  void append(const File& file, unsigned threads = 0);
 
  protected:
   explicit Writer(std::uint32_t block_values = kMaxBlockValues) : block_values_(block_values) {}
@@ -65,7 +68,7 @@ class Writer {
 
  private:
   void append_block(Vector vector, std::uint32_t first, std::span<const Scalar> values);
-  void copy_block(Vector vector, const Block& block);
+  void copy_block(const File& file, const PlacedBlock& block);
 
   std::uint32_t block_values_;
 };
@@ -100,7 +103,7 @@ class ExtentWriter : public Writer {
 
 /// How many extents a partition should take, with a margin. A large Source is judged by a sample.
 std::uint64_t estimate_extents(const Source& source, std::size_t extent_bytes);
-std::uint64_t estimate_extents(const View& view, std::size_t extent_bytes);
+std::uint64_t estimate_extents(const File& file, std::size_t extent_bytes);
 
 /// A partition encoded in private memory, as one extent that starts on a page and may be pinned.
 class Buffer {

@@ -12,5 +12,5 @@ eventually "the client has opened its files, and waits" reports '.totals.refusal
 : >porep-2.witness
 quietly sealant drain --resume
 check "the client ends with an error" ends_with 2 "$client"
-check "  that names the partition" grep -q 'partition 1 was cut short' cut.out
+check "  that names the file" grep -q 'porep-2.witness was cut short' cut.out
 eventually "no job is left behind" reports '.jobs == []' status

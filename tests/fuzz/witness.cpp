@@ -1,4 +1,6 @@
 // Witness files, and the blocks in them as a segment would hold them.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -54,6 +56,19 @@ void use(const witness::View& view) {
   }
 }
 
+/// As a client does, to segments so small that large blocks are cut.
+void copy_as_file(witness::Extent bytes) {
+  constexpr std::size_t kSegmentBytes = 8192;
+  const Fd fd(::memfd_create("witness", MFD_CLOEXEC));
+  write_at(fd.get(), 0, bytes, "file");
+  const witness::File file(descriptor_path(fd.get()));
+  std::vector segments(estimate_extents(file, kSegmentBytes),
+                       std::vector<std::byte>(kSegmentBytes));
+  std::vector<std::byte*> starts(segments.size());
+  std::ranges::transform(segments, starts.begin(), [](auto& segment) { return segment.data(); });
+  witness::ExtentWriter(std::move(starts), kSegmentBytes).append(file, 1);
+}
+
 }  // namespace
 
 void fuzz(std::string_view input) {
@@ -64,7 +79,7 @@ void fuzz(std::string_view input) {
   std::ranges::copy(std::as_bytes(std::span(input)), copy.get());
   const witness::Extent bytes(copy.get(), input.size());
 
-  if (accepts([&] { use(witness::parse_file(bytes, "file")); })) return;
+  accepts([&] { copy_as_file(bytes); });
   witness::FileHeader header{};
   if (bytes.size() < sizeof(header)) return;
   std::memcpy(&header, bytes.data(), sizeof(header));

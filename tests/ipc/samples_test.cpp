@@ -107,7 +107,7 @@ TEST_CASE("A damaged message is refused or decodes to one that can be sent") {
 
 TEST_CASE("The sample witness file holds its values, and is what the writer makes of them") {
   const std::string path = sample_path("small.witness");
-  CHECK(Plain::decode(witness::File(path).view()) == sample_witness());
+  CHECK(Plain::read(path) == sample_witness());
   const TempDir dir;
   witness::write_file(dir / "new", sample_witness().source());
   CHECK(read_file(dir / "new") == read_file(path));

@@ -13,6 +13,8 @@
 #include <random>
 #include <utility>
 
+#include "ipc/witness/file.h"
+
 namespace sealant::test {
 
 using witness::Scalar;
@@ -79,6 +81,15 @@ Plain Plain::decode(const witness::View& view) {
     }
   }
   return plain;
+}
+
+Plain Plain::read(const std::string& path) {
+  constexpr std::size_t kSegmentBytes = 16 << 20;
+  const witness::File file(path);
+  const auto segment = std::make_unique_for_overwrite<std::byte[]>(kSegmentBytes);
+  witness::ExtentWriter writer({segment.get()}, kSegmentBytes);
+  writer.append(file);
+  return decode({file.shape(), {{segment.get(), writer.used_bytes()[0]}}});
 }
 
 witness::Source Plain::source() const {

@@ -28,6 +28,8 @@ struct Plain {
   /// Values from -9 to 9, and `full_width_share` of random ones.
   static Plain random(witness::Shape shape, double full_width_share, std::uint64_t seed);
   static Plain decode(const witness::View& view);
+  /// Of a witness file, by way of a segment.
+  static Plain read(const std::string& path);
 
   [[nodiscard]] witness::Source source() const;
   bool operator==(const Plain&) const = default;

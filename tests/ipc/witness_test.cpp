@@ -77,6 +77,7 @@ TEST_CASE("Full-width values travel raw, and bits take half a byte") {
 }
 
 TEST_CASE("Any witness fits the estimated extents, and comes back the same") {
+  const TempDir dir;
   std::mt19937 draw(3);
   for (unsigned round = 0; round < 40; ++round) {
     const auto size = [&] {
@@ -95,9 +96,10 @@ TEST_CASE("Any witness fits the estimated extents, and comes back the same") {
     CHECK(Plain::decode(direct.view(shape)) == plain);
     CHECK(direct.memory.size() <= 2 + (direct.writer.total_bytes() * 3 / 2 / extent_bytes));
 
-    const Buffer encoded(plain.source());
-    Extents copied(estimate_extents(encoded.view(), extent_bytes), extent_bytes);
-    copied.writer.append(encoded.view(), 4);
+    witness::write_file(dir / "witness", plain.source());
+    const File encoded(dir / "witness");
+    Extents copied(estimate_extents(encoded, extent_bytes), extent_bytes);
+    copied.writer.append(encoded, 4);
     REQUIRE_FALSE(copied.writer.overflowed());
     CHECK(Plain::decode(copied.view(shape)) == plain);
   }
@@ -176,7 +178,7 @@ TEST_CASE("Witness files are whole or absent, and damage is named") {
   FileWriter(path, {1000, 5, 900}).append(plain.source());
   CHECK(std::filesystem::is_empty(dir.path()));
   witness::write_file(path, plain.source());
-  CHECK(Plain::decode(File(path).view()) == plain);
+  CHECK(Plain::read(path) == plain);
 
   const std::string good = read_file(path);
   const auto refused = [&](Code code, const char* words, const std::string& bytes) {
@@ -194,6 +196,32 @@ TEST_CASE("Witness files are whole or absent, and damage is named") {
   check_error(Code::bad_argument, "is a folder", [&] { File{dir.path()}; });
   check_error(Code::not_found, "absent", [&] { File{dir / "absent"}; });
   check_error(Code::not_found, "Cannot write", [&] { FileWriter(dir / "absent/w", {}); });
+}
+
+TEST_CASE("A witness file that is cut short while it is copied gives an error that names it") {
+  /// Cuts the file just before it takes its third block.
+  struct Cutter : Writer {
+    Cutter(std::string file, std::uint32_t block_values)
+        : Writer(block_values), path(std::move(file)) {}
+    void store(std::size_t bytes, const Fill& fill) override {
+      if (++blocks == 3) std::filesystem::resize_file(path, 4096);
+      fill(std::vector<std::byte>(bytes).data());
+    }
+    std::string path;
+    std::atomic<unsigned> blocks = 0;
+  };
+  const TempDir dir;
+  const std::string path = dir / "cut.witness";
+  const Plain plain = Plain::random({200'000, 5, 200'000}, 0.1, 9);
+  // Blocks that go as they are, and blocks that are cut smaller.
+  for (const std::uint32_t block_values : {kMaxBlockValues, 64U}) {
+    for (const unsigned threads : {1U, 2U}) {
+      witness::write_file(path, plain.source());
+      Cutter cutter(path, block_values);
+      check_error(Code::witness_malformed, "cut.witness was cut short after it was opened",
+                  [&] { cutter.append(File(path), threads); });
+    }
+  }
 }
 
 TEST_CASE("Numbers become the scalars that blst makes of them") {

@@ -46,8 +46,7 @@ Exit prove(const Arguments& args, const Globals& globals) {
                    (parse_duration("--deadline", args.deadline) + kMillisecond - 1) / kMillisecond};
   const std::vector<witness::File> files(args.witnesses.begin(), args.witnesses.end());
   for (const witness::File& file : files) {
-    job.partitions.push_back(
-        {&file.view(), parse_blinding("-r", args.r), parse_blinding("-s", args.s)});
+    job.partitions.push_back({&file, parse_blinding("-r", args.r), parse_blinding("-s", args.s)});
   }
   const Run run =
       repeat_job(args.repetition,
