@@ -11,9 +11,18 @@ constexpr int kSeals = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW;
 
 }  // namespace
 
-Fd make_sealed_file(std::span<const std::string_view> pieces) {
+Fd make_sealable_file() {
   Fd fd(::memfd_create("sealant-vanilla", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!fd) throw system_error("Cannot make a memfd for the vanilla proofs");
+  return fd;
+}
+
+void seal_file(int fd) {
+  if (::fcntl(fd, F_ADD_SEALS, kSeals) != 0) throw system_error("Cannot seal a memfd");
+}
+
+Fd make_sealed_file(std::span<const std::string_view> pieces) {
+  Fd fd = make_sealable_file();
   for (std::string_view rest : pieces) {
     while (!rest.empty()) {
       const ssize_t written = ::write(fd.get(), rest.data(), rest.size());
@@ -22,7 +31,7 @@ Fd make_sealed_file(std::span<const std::string_view> pieces) {
       rest.remove_prefix(written);
     }
   }
-  if (::fcntl(fd.get(), F_ADD_SEALS, kSeals) != 0) throw system_error("Cannot seal a memfd");
+  seal_file(fd.get());
   return fd;
 }
 

@@ -12,7 +12,11 @@ namespace sealant::ipc {
 /// A memfd that holds the pieces back to back, sealed against writing and resizing.
 Fd make_sealed_file(std::span<const std::string_view> pieces);
 
-/// The size of such a file. Throws bad_argument for any other descriptor.
+/// The same in two steps, for bytes that arrive over time: an empty memfd, and its sealing.
+Fd make_sealable_file();
+void seal_file(int fd);
+
+/// The size of a sealed file. Throws bad_argument for any other descriptor.
 std::uint64_t sealed_file_size(int fd);
 
 }  // namespace sealant::ipc

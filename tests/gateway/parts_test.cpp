@@ -1,7 +1,10 @@
 // The parts of the gateway that its Go tests cannot drive from outside.
+#include <sys/stat.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
+#include <set>
 
 #include "ipc/sealed_file.h"
 #include "tests/support/files.h"
@@ -68,12 +71,38 @@ TEST_CASE("a seal comes back from the disk as it went there, and leaves no file"
       file.append(std::to_string(i));
       whole += std::to_string(i);
     }
-    const Fd copy = file.sealed_copy();
+    const Fd copy = std::move(file).sealed();
+    CHECK(spool.disk_bytes() == 0);
     CHECK(ipc::sealed_file_size(copy.get()) == whole.size());
     CHECK(test::read_file(descriptor_path(copy.get())) == whole);
   }
   CHECK_THROWS_WITH(spool.open(std::filesystem::space(folder.path()).capacity),
                     ContainsSubstring("has no room"));
+  CHECK(spool.disk_bytes() == 0);
+}
+
+TEST_CASE("a request in memory goes to the agent with no copy, and gives its room back") {
+  const auto memfds = [] {
+    std::set<ino_t> inodes;
+    for (const auto& link : std::filesystem::directory_iterator("/proc/self/fd")) {
+      struct stat status{};
+      const bool is_memfd = std::filesystem::read_symlink(link).string().starts_with("/memfd:");
+      if (is_memfd && ::stat(link.path().c_str(), &status) == 0) inodes.insert(status.st_ino);
+    }
+    return inodes;
+  };
+  const test::TempDir folder("/var/tmp");
+  Spool spool(folder.path());
+  Spool::File file = spool.open(limits::kWaitingSealMemory);
+  file.append("vanilla ");
+  file.append("proofs");
+  const std::set<ino_t> before = memfds();
+  const Fd sealed = std::move(file).sealed();
+  CHECK(before.size() == 1);
+  CHECK(memfds() == before);
+  CHECK(ipc::sealed_file_size(sealed.get()) == 14);
+  CHECK(test::read_file(descriptor_path(sealed.get())) == "vanilla proofs");
+  const Spool::File next = spool.open(limits::kWaitingSealMemory);
   CHECK(spool.disk_bytes() == 0);
 }
 

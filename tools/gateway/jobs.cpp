@@ -168,11 +168,11 @@ Nanoseconds Jobs::wait_in_line(Job& job) {
 void Jobs::prove(const JobPointer& job, ProofRequest request) {
   JobResult result;
   result.error = failure_of([&] {
-    std::optional<Spool::File> waiting = std::move(request.vanilla_proofs);
+    Spool::File waiting = std::move(request.vanilla_proofs);
     const Nanoseconds arrived_at = monotonic_ns();
     const Nanoseconds patience = wait_in_line(*job);
-    const ipc::VanillaJob work{request.statement, std::make_shared<Fd>(waiting->sealed_copy())};
-    waiting.reset();
+    const ipc::VanillaJob work{request.statement,
+                               std::make_shared<Fd>(std::move(waiting).sealed())};
     const Nanoseconds in_line = monotonic_ns() - arrived_at;
 
     ipc::Client client({.runtime_dir = options_.runtime_dir,

@@ -1,7 +1,6 @@
 #include "tools/gateway/spool.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -32,8 +31,14 @@ void Spool::File::append(std::string_view bytes) {
   size_ += bytes.size();
 }
 
-Fd Spool::File::sealed_copy() const {
-  const Mapping mapping(fd_.get(), size_, Mapping::Access::read, label_);
+Fd Spool::File::sealed() && {
+  const std::shared_ptr<void> counted = std::move(counted_);
+  Fd fd = std::move(fd_);
+  if (is_in_memory_) {
+    ipc::seal_file(fd.get());
+    return fd;
+  }
+  const Mapping mapping(fd.get(), size_, Mapping::Access::read, label_);
   const std::string_view bytes(reinterpret_cast<const char*>(mapping.bytes().data()), size_);
   return ipc::make_sealed_file({&bytes, 1});
 }
@@ -49,8 +54,8 @@ Spool::Spool(std::string folder) : folder_(std::move(folder)) {
 Spool::File Spool::open_in_memory() {
   File file;
   file.label_ = "a request's vanilla proofs";
-  file.fd_ = Fd(::memfd_create("sealant-request", MFD_CLOEXEC));
-  if (!file.fd_) throw system_error("Cannot make a memfd for " + file.label_);
+  file.fd_ = ipc::make_sealable_file();
+  file.is_in_memory_ = true;
   return file;
 }
 

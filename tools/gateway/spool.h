@@ -18,8 +18,8 @@ class Spool {
    public:
     void append(std::string_view bytes);
     [[nodiscard]] std::uint64_t size() const { return size_; }
-    /// In the form that the agent takes.
-    [[nodiscard]] Fd sealed_copy() const;
+    /// In the form that the agent takes. Only a file on the disk is copied for that.
+    [[nodiscard]] Fd sealed() &&;
 
    private:
     friend Spool;
@@ -28,6 +28,7 @@ class Spool {
     Fd fd_;
     std::string label_;
     std::uint64_t size_ = 0;
+    bool is_in_memory_ = false;
   };
 
   /// Throws bad_argument if no file can be made in the folder.
