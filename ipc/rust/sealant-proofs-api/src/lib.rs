@@ -13,6 +13,7 @@
 
 mod memory;
 mod notes;
+mod phase1;
 pub mod post;
 mod prover;
 mod replica;

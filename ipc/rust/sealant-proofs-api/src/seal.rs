@@ -1,14 +1,24 @@
 //! Sealing. Commit phase 2 is the only step that makes a SNARK.
 
+use std::{
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
+
 use anyhow::{ensure, Context, Result};
 use sealant::{Kind, Statement, VanillaProofs};
 pub use upstream::seal::*;
 use upstream::{ApiFeature, ProverId, RegisteredAggregationProof, SectorId};
 
 use crate::{
+    phase1::write_json,
     prover::{self, Agent},
     rules::Task,
 };
+
+/// After this the card is at work, and the job no longer waits for the host's cores.
+const JOB_START: Duration = Duration::from_secs(1);
 
 fn task(phase1: &SealCommitPhase1Output) -> Task {
     let sector_bytes = phase1.registered_proof.sector_size().into();
@@ -31,8 +41,21 @@ fn partition_proofs(
         sector: Some(sector_id.into()),
         ..Statement::default()
     };
-    let proofs = VanillaProofs::written_by(|out| Ok(serde_json::to_writer(out, phase1)?))?;
+    let proofs = VanillaProofs::written_by(|out| write_json(phase1, out))?;
     Ok(SealCommitPhase2Output { proof: agent.prove(statement, proofs)? })
+}
+
+/// Does `chore` beside `job`, if that lasts beyond its start.
+fn while_waiting<Output>(chore: impl FnOnce() + Send, job: impl FnOnce() -> Output) -> Output {
+    thread::scope(|scope| {
+        let (_running, ended) = mpsc::channel::<()>();
+        let _ = thread::Builder::new().spawn_scoped(scope, move || {
+            if ended.recv_timeout(JOB_START) == Err(RecvTimeoutError::Timeout) {
+                chore();
+            }
+        });
+        job()
+    })
 }
 
 fn verified_proof(
@@ -42,17 +65,23 @@ fn verified_proof(
     sector_id: SectorId,
 ) -> Result<SealCommitPhase2Output> {
     let &SealCommitPhase1Output { registered_proof, comm_r, comm_d, seed, ticket, .. } = phase1;
-    let partitions = partition_proofs(agent, phase1, Some(prover_id), sector_id)?;
-    let proof = if registered_proof.feature_enabled(ApiFeature::NonInteractivePoRep) {
+    let verify = |proof: &[u8]| {
+        verify_seal(registered_proof, comm_r, comm_d, prover_id, sector_id, ticket, seed, proof)
+    };
+    let is_aggregated = registered_proof.feature_enabled(ApiFeature::NonInteractivePoRep);
+    // A process's first check spends a third of a core-second on its key, and Curio starts a process
+    // for each proof. Upstream keeps the key even if it then cannot parse the proof.
+    let load_key = || drop((!is_aggregated).then(|| verify(&[0])));
+    let partitions =
+        while_waiting(load_key, || partition_proofs(agent, phase1, Some(prover_id), sector_id))?;
+    let proof = if is_aggregated {
         let version = RegisteredAggregationProof::SnarkPackV2;
         aggregate_seal_commit_proofs(registered_proof, version, &[comm_r], &[seed], &[partitions])?
     } else {
         partitions.proof
     };
     // The agent checks with its own parameters. This is with the verifying key that the node has.
-    let is_valid =
-        verify_seal(registered_proof, comm_r, comm_d, prover_id, sector_id, ticket, seed, &proof)
-            .context("post-seal verification sanity check failed")?;
+    let is_valid = verify(&proof).context("post-seal verification sanity check failed")?;
     ensure!(
         is_valid,
         "sealant: the agent's proof fails under this node's verifying key: \

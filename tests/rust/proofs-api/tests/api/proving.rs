@@ -1,5 +1,10 @@
 //! Each kind of proof, from the agent.
 
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
 use support::filecoin::{is_valid, seal, start_agent};
 
 use crate::{call, prove_with_agent};
@@ -23,6 +28,25 @@ fn check(kind: &str, flags: &str, class: &str) {
 #[test]
 fn porep() {
     check("porep", "", "bulk");
+}
+
+#[test]
+fn porep_loads_its_verifying_key_while_it_waits() {
+    let mut agent = start_agent("porep");
+    seal(&agent, "porep", "");
+    agent.kill();
+    let mut call = call(&agent, "porep");
+    call.envs([
+        ("SEALANT_PROVER_POREP", "sealant"),
+        ("SEALANT_CONNECT_TIMEOUT", "60s"),
+        ("RUST_LOG", "trace"),
+    ]);
+    let mut waiting = call.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(waiting.stderr.take().unwrap()).lines();
+    let has_key = log.any(|line| line.unwrap().contains("got verifying key"));
+    waiting.kill().unwrap();
+    waiting.wait().unwrap();
+    assert!(has_key);
 }
 
 #[test]
