@@ -14,7 +14,7 @@ sealant_library(sealant_filecoin
   EXPOSE prover/filecoin
   SOURCES
     circuit_rows.cpp generator.cpp plan.cpp synthesis.cpp
-    hash/hashes.cpp hash/simd.cpp hash/poseidon_constants.cpp
+    hash/hashes.cpp hash/scalars.cpp hash/simd.cpp hash/poseidon_constants.cpp
     system/structure.cpp
     testing/digest.cpp testing/fabricate.cpp testing/lazy_tree.cpp testing/placement.cpp
     testing/test_parameters.cpp

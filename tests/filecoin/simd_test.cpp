@@ -1,4 +1,4 @@
-// The arithmetic on eight elements at once, against blst's.
+// Our own arithmetic in the scalar field, against blst's.
 #include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <random>
@@ -38,6 +38,22 @@ void check_simd(const SimdFr& found, auto expected_at) {
 }
 
 }  // namespace
+
+TEST_CASE("A sum of products that is reduced once equals blst's") {
+  std::mt19937_64 random(1);
+  const Fr largest = kZero - Fr{{1}};
+  for (int round = 0; round < 5000; ++round) {
+    std::vector<Fr> x;
+    std::vector<Fr> k;
+    Fr sum = kZero;
+    while (std::ssize(x) < round % 33) {
+      x.push_back(round < 33 ? largest : draw(random));
+      k.push_back(round < 33 ? largest : draw(random));
+      sum = sum + (x.back() * k.back());
+    }
+    REQUIRE(std::bit_cast<Words>(dot(x.data(), k.data(), x.size())) == std::bit_cast<Words>(sum));
+  }
+}
 
 TEST_CASE("SIMD arithmetic computes what blst computes", "[simd]") {
   if (!processor_has_simd()) SKIP("This processor has no AVX-512 IFMA.");

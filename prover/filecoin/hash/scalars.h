@@ -40,11 +40,8 @@ inline Fr broadcast(const Fr& value) { return value; }
 
 inline Fr add_multiple(const Fr& sum, const Fr& x, const Fr& factor) { return sum + (x * factor); }
 
-inline Fr dot(const Fr* x, const Fr* factors, std::size_t count) {
-  Fr sum = x[0] * factors[0];
-  for (std::size_t i = 1; i < count; ++i) sum = add_multiple(sum, x[i], factors[i]);
-  return sum;
-}
+/// The sum of up to 32 products, reduced once.
+[[gnu::pure]] Fr dot(const Fr* x, const Fr* factors, std::size_t count);
 
 inline Fr select(const std::int8_t* condition, const Fr& x, const Fr& y) {
   return *condition != 0 ? x : y;
