@@ -8,6 +8,7 @@
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/parallel.h"
+#include "prover/side_by_side.h"
 #include "prover/values.h"
 
 namespace sealant::prover {
@@ -20,24 +21,23 @@ constexpr std::size_t kCOffset = 144;
 
 /// ic[0] + inputs[0] * ic[1] + ...
 G1 input_sum(std::span<const G1Affine> ic, std::span<const Fr> inputs) {
+  // Most inputs are numbers of nodes. In one sum with the others, a few cores would have them all.
+  constexpr unsigned kShortBits = 64;
   const cpu::Steps steps;
-  cpu::Msm<G1Affine> sum(steps);
-  for (std::size_t i = 0; i < inputs.size(); ++i) sum.add(cpu::SignedScalar(inputs[i]), ic[i + 1]);
-  return jacobian(ic[0]) + sum.finish();
+  cpu::Msm<G1Affine> of_short(steps);
+  cpu::Msm<G1Affine> of_long(steps);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const cpu::SignedScalar scalar(inputs[i]);
+    (scalar.bits() <= kShortBits ? of_short : of_long).add(scalar, ic[i + 1]);
+  }
+  return jacobian(ic[0]) + of_short.finish() + of_long.finish();
 }
 
-/// The product of the pairs' Miller loops. blst's loop does not take the identity.
-blst_fp12 miller_loops(std::initializer_list<std::pair<const G1Affine*, const G2Affine*>> pairs) {
-  std::vector<const G1Affine*> ps;
-  std::vector<const G2Affine*> qs;
-  for (const auto& [p, q] : pairs) {
-    if (is_identity(*p) || is_identity(*q)) continue;
-    ps.push_back(p);
-    qs.push_back(q);
-  }
-  blst_fp12 product = *blst_fp12_one();
-  if (!ps.empty()) blst_miller_loop_n(&product, qs.data(), ps.data(), ps.size());
-  return product;
+/// blst's loop does not take the identity.
+blst_fp12 miller_loop(const G1Affine& p, const G2Affine& q) {
+  blst_fp12 value = *blst_fp12_one();
+  if (!is_identity(p) && !is_identity(q)) blst_miller_loop(&value, &q, &p);
+  return value;
 }
 
 /// Throws the first fault among one range of aux values and of rows.
@@ -73,10 +73,12 @@ Proof assemble(const VerifyingKey& vk, const QuerySums& sums, const Fr& r, const
                 "the SRS's delta is the identity, so a proof would not hide its witness. Fetch the "
                 "parameters again.");
   }
-  const G1 a = jacobian(vk.alpha_g1) + sums.a + (r * jacobian(vk.delta_g1));
+  // That r is zero is no secret: see rescale().
+  const auto times_r = [&](const G1& point) { return r == kZero ? G1{} : r * point; };
+  const G1 a = jacobian(vk.alpha_g1) + sums.a + times_r(jacobian(vk.delta_g1));
   const G2 b = jacobian(vk.beta_g2) + sums.b_g2 + (s * jacobian(vk.delta_g2));
   // s * a brings the term r * s * delta with it.
-  const G1 c = (s * a) + (r * (jacobian(vk.beta_g1) + sums.b_g1)) + sums.h_and_l;
+  const G1 c = (s * a) + times_r(jacobian(vk.beta_g1) + sums.b_g1) + sums.h_and_l;
   return {.a = affine(a), .b = affine(b), .c = affine(c)};
 }
 
@@ -94,13 +96,18 @@ bool verify(const VerifyingKey& vk, const Proof& proof, std::span<const Fr> inpu
                             std::ssize(vk.ic) - 1, inputs.size()));
   }
   if (!std::ranges::all_of(inputs, [](const Fr& input) { return is_reduced(input); })) return false;
-  if (!in_group(proof.a) || !in_group(proof.b) || !in_group(proof.c)) return false;
 
-  const G1Affine public_part = affine(input_sum(vk.ic, inputs));
-  const blst_fp12 left = miller_loops({{&proof.a, &proof.b}});
-  const blst_fp12 right = miller_loops(
-      {{&vk.alpha_g1, &vk.beta_g2}, {&public_part, &vk.gamma_g2}, {&proof.c, &vk.delta_g2}});
-  return blst_fp12_finalverify(&left, &right);
+  bool in_groups = false;
+  blst_fp12 left;
+  std::array<blst_fp12, 3> right;
+  side_by_side({[&] { right[0] = miller_loop(affine(input_sum(vk.ic, inputs)), vk.gamma_g2); },
+                [&] { right[1] = miller_loop(vk.alpha_g1, vk.beta_g2); },
+                [&] { right[2] = miller_loop(proof.c, vk.delta_g2); },
+                [&] { left = miller_loop(proof.a, proof.b); },
+                [&] { in_groups = in_group(proof.a) && in_group(proof.b) && in_group(proof.c); }});
+  blst_fp12_mul(right.data(), right.data(), &right[1]);
+  blst_fp12_mul(right.data(), right.data(), &right[2]);
+  return in_groups && blst_fp12_finalverify(&left, right.data());
 }
 
 ProofBytes compress(const Proof& proof) {
