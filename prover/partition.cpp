@@ -1,5 +1,6 @@
 #include "prover/partition.h"
 
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <format>
@@ -8,6 +9,7 @@
 
 #include "io/base/error.h"
 #include "prover/field.h"
+#include "prover/large_vector.h"
 #include "prover/parallel.h"
 #include "prover/values.h"
 
@@ -24,31 +26,39 @@ void require_equal(std::string_view what, std::size_t in_witness, std::size_t in
                           what, in_witness, in_srs));
 }
 
-/// Calls `use(index, word)` for each word of a density, without the bits past its blocks' ends.
+/// Calls `use(index, word)` for each word of a density, without the bits past its blocks' ends, on
+/// all cores.
 template <class Use>
 void for_each_word(const witness::View& view, Vector vector, Use use) {
-  for (const witness::Block& block : view.blocks(vector)) {
-    for (std::size_t bit = 0; bit < block.count; bit += 64) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, block.payload + (bit / 8), sizeof(word));
-      if (block.count - bit < 64) word &= (std::uint64_t{1} << (block.count - bit)) - 1;
-      use((block.first + bit) / 64, word);
+  const std::span<const witness::Block> blocks = view.blocks(vector);
+  parallel_ranges(blocks.size(), 64, [&](std::size_t begin, std::size_t end) {
+    for (const witness::Block& block : blocks.subspan(begin, end - begin)) {
+      for (std::size_t bit = 0; bit < block.count; bit += 64) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, block.payload + (bit / 8), sizeof(word));
+        if (block.count - bit < 64) word &= (std::uint64_t{1} << (block.count - bit)) - 1;
+        use((block.first + bit) / 64, word);
+      }
     }
-  }
+  });
 }
 
 std::vector<std::uint64_t> copy_density(const witness::View& view, Vector vector) {
-  std::vector<std::uint64_t> words(divide_up(view.size(vector), 64));
+  const std::size_t count = divide_up(view.size(vector), 64);
+  std::vector<std::uint64_t> words;
+  reserve_large(words, count);
+  words.resize(count);
   for_each_word(view, vector, [&](std::size_t i, std::uint64_t word) { words[i] = word; });
   return words;
 }
 
 bool same_density(const witness::View& view, Vector vector, std::span<const std::uint64_t> words) {
   if (words.size() != divide_up(view.size(vector), 64)) return false;
-  std::uint64_t difference = 0;
-  for_each_word(view, vector,
-                [&](std::size_t i, std::uint64_t word) { difference |= words[i] ^ word; });
-  return difference == 0;
+  std::atomic<bool> same = true;
+  for_each_word(view, vector, [&](std::size_t i, std::uint64_t word) {
+    if (words[i] != word && same) same = false;
+  });
+  return same;
 }
 
 /// Compares in place, so that the usual case allocates nothing.

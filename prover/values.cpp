@@ -1,7 +1,10 @@
 #include "prover/values.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+
+#include "prover/parallel.h"
 
 namespace sealant::prover {
 
@@ -28,8 +31,12 @@ std::vector<Fr> read_values(const witness::View& view, witness::Vector vector, s
 }
 
 std::size_t count_bits(std::span<const std::uint64_t> words) {
-  std::size_t count = 0;
-  for (const std::uint64_t word : words) count += std::popcount(word);
+  std::atomic<std::size_t> count = 0;
+  parallel_ranges(words.size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
+    std::size_t part = 0;
+    for (std::size_t i = begin; i < end; ++i) part += std::popcount(words[i]);
+    count += part;
+  });
   return count;
 }
 

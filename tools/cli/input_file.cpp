@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <format>
 
-#include "io/base/large_vector.h"
 #include "io/base/system.h"
 #include "io/base/text.h"
 #include "io/base/units.h"
+#include "prover/large_vector.h"
 
 namespace sealant::cli {
 
@@ -30,7 +30,7 @@ void append_input(const std::string& path, std::string_view what, std::uint64_t 
   const int fd = opened ? opened.get() : STDIN_FILENO;
   struct stat status{};
   const std::uint64_t expected = ::fstat(fd, &status) == 0 ? status.st_size : 0;
-  if (expected <= limit) reserve_large(bytes, bytes.size() + expected + kMiB);
+  if (expected <= limit) prover::reserve_large(bytes, bytes.size() + expected + kMiB);
   const auto piece = std::make_unique_for_overwrite<std::byte[]>(kMiB);
   while (std::max<std::uint64_t>(bytes.size(), expected) <= limit) {
     const ssize_t count = ::read(fd, piece.get(), kMiB);

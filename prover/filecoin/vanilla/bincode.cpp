@@ -219,9 +219,7 @@ std::vector<Proof> read_all(const ProofType& type, std::span<const std::byte> by
     proofs.push_back(read(0));
     if (count == wanted.value_or(count)) {
       proofs.resize(count);
-      prover::parallel_ranges(count - 1, 16, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin + 1; i <= end; ++i) proofs[i] = read(i);
-      });
+      prover::parallel_for(count - 1, [&](std::size_t i) { proofs[i + 1] = read(i + 1); });
       return proofs;
     }
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "io/base/text.h"
 #include "prover/filecoin/generator.h"
 #include "prover/filecoin/vanilla/json.h"
+#include "prover/large_vector.h"
 #include "prover/parallel.h"
 
 namespace sealant::filecoin {
@@ -16,6 +17,7 @@ namespace {
 using json::Fault;
 using json::Value;
 
+constexpr const char* kTitle = "The commit phase 1";
 constexpr bool kOptional = false;
 constexpr auto kOutline = json::Document::Depth::outline;
 
@@ -124,8 +126,12 @@ std::optional<Bytes32> prover_id_of_address(std::string_view address) {
 }  // namespace
 
 CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
-    : bare_(text),
-      document_(std::make_unique<json::Document>(text, "The commit phase 1", kOutline)) {
+    : CommitPhase1Reader(text, std::make_unique<json::Document>(text, kTitle, kOutline)) {}
+
+CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text,
+                                       std::unique_ptr<json::Document> outline)
+    : bare_(text), document_(std::move(outline)) {
+  document_->rename(kTitle);
   std::optional<ProofType> type;
   std::optional<std::uint64_t> sector_bytes;
   const auto read_type = [&](Value value) {
@@ -185,7 +191,10 @@ CommitPhase1Reader::CommitPhase1Reader(std::span<const std::byte> text)
 CommitPhase1Reader::~CommitPhase1Reader() = default;
 
 std::vector<std::byte> CommitPhase1Reader::bare_text() && {
-  if (decoded_.empty()) return {bare_.begin(), bare_.end()};
+  if (decoded_.empty()) {
+    prover::reserve_large(decoded_, bare_.size());
+    decoded_.assign(bare_.begin(), bare_.end());
+  }
   decoded_.resize(bare_.size());
   return std::move(decoded_);
 }

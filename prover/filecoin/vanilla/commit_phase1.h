@@ -28,6 +28,8 @@ class CommitPhase1Reader {
   /// Reads the wrapper and the proof type. kVanillaPadding readable bytes follow `text`, which must
   /// outlive this.
   explicit CommitPhase1Reader(std::span<const std::byte> text);
+  /// For a caller that has the text's outline already.
+  CommitPhase1Reader(std::span<const std::byte> text, std::unique_ptr<json::Document> outline);
   ~CommitPhase1Reader();
 
   /// With the miner and the sector, where the wrapper has them.

@@ -6,7 +6,6 @@
 #include <format>
 #include <nlohmann/json.hpp>
 
-#include "io/base/large_vector.h"
 #include "io/base/text.h"
 #include "io/base/units.h"
 #include "prover/filecoin/generator.h"
@@ -14,6 +13,7 @@
 #include "prover/filecoin/vanilla/commit_phase1.h"
 #include "prover/filecoin/vanilla/json.h"
 #include "prover/filecoin/vanilla/public_values.h"
+#include "prover/large_vector.h"
 
 namespace sealant::filecoin {
 namespace {
@@ -33,6 +33,10 @@ std::string to_base64(std::span<const std::byte> bytes) {
   std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
   simdutf::binary_to_base64(reinterpret_cast<const char*>(bytes.data()), bytes.size(), text.data());
   return text;
+}
+
+void reserve_for_base64(std::vector<std::byte>& bytes, std::size_t characters) {
+  prover::reserve_large(bytes, (characters / 4 * 3) + kVanillaPadding);
 }
 
 void require_kind(Kind found, Kind wanted) {
@@ -138,7 +142,7 @@ VanillaInput read_curio_snap(json::Document& document) {
 
 VanillaInput read_own_file(Kind kind, json::Document& document) {
   VanillaInput input{{.kind = kind}};
-  reserve_large(input.proofs, document.size());
+  reserve_for_base64(input.proofs, document.size());
   std::string sector_size;
   std::optional<std::uint64_t> registered;
   const auto field = [&](const PublicValue& wanted) {
@@ -218,17 +222,18 @@ Survey survey(json::Document& document) {
 
 VanillaInput read_object(Kind kind, std::span<const std::byte> text) {
   using enum Survey::Shape;
-  std::optional<json::Document> document(std::in_place, text, "The file", kOutline);
+  auto document = std::make_unique<json::Document>(text, "The file", kOutline);
   // Damocles hands a processor its task beside an id.
   const auto unwrap = [&](Value task) { text = document->text_of(task); };
-  if (document->find({"task", unwrap})) document.emplace(text, "The task", kOutline);
+  if (document->find({"task", unwrap})) {
+    document = std::make_unique<json::Document>(text, "The task", kOutline);
+  }
   const Survey found = survey(*document);
   require_kind(found.kind, kind);
   if (found.shape == damocles_snap) return read_damocles_snap(*document);
   if (found.shape == curio_snap) return read_curio_snap(*document);
   if (found.shape == own) return read_own_file(kind, *document);
-  document.reset();
-  CommitPhase1Reader reader(text);
+  CommitPhase1Reader reader(text, std::move(document));
   const Statement statement = reader.statement();
   return {statement, std::move(reader).bare_text()};
 }
@@ -244,7 +249,7 @@ VanillaInput read_vanilla_file(Kind kind, std::vector<std::byte> bytes,
   if (first == std::string_view::npos || as_text(text)[first] != '[')
     return read_object(kind, text);
   std::vector<std::byte> proofs;
-  reserve_large(proofs, text.size());
+  reserve_for_base64(proofs, text.size());
   json::Document(text, "The list").read_list([&](Value list) { read_proof_list(list, proofs); });
   return read_bincode(kind, std::move(proofs), given);
 }

@@ -5,8 +5,8 @@
 #include <format>
 #include <utility>
 
-#include "io/base/large_vector.h"
 #include "prover/filecoin/generator.h"
+#include "prover/large_vector.h"
 
 namespace sealant::filecoin::json {
 namespace {
@@ -126,7 +126,7 @@ void read_base64(Value text, std::vector<std::byte>& out) {
   const std::size_t start = out.size();
   const std::size_t most = start + kVanillaPadding +
                            simdutf::maximal_binary_length_from_base64(digits.data(), digits.size());
-  if (start == 0) reserve_large(out, most);
+  if (start == 0) prover::reserve_large(out, most);
   out.resize(most);
   const simdutf::result result =
       simdutf::base64_to_binary(digits.data(), digits.size(), reinterpret_cast<char*>(&out[start]));

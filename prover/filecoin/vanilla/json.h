@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "io/base/error.h"
@@ -63,6 +64,7 @@ class Document {
   /// `what` names it in errors.
   Document(std::span<const std::byte> text, std::string what, Depth depth = Depth::all);
 
+  void rename(std::string what) { what_ = std::move(what); }
   [[nodiscard]] std::size_t size() const { return size_; }
   /// Passes over a value, which can then be another document.
   [[nodiscard]] std::span<const std::byte> text_of(Value value) const;
