@@ -35,14 +35,15 @@ void require_going_on(const std::stop_token& stop) {
 
 /// A private copy, since the parser wants padding and the client's pages could be swapped out.
 filecoin::Generator read_proofs(const filecoin::Statement& statement, int fd, std::uint64_t bytes,
-                                const std::stop_token& stop, filecoin::ChallengeRule rule) {
+                                const std::stop_token& stop, filecoin::ChallengeRule rule,
+                                filecoin::Scope scope) {
   require_going_on(stop);
   const io::File file(fd, "the vanilla proofs");
   const prover::HostMemory memory(bytes + filecoin::kVanillaPadding);
   prover::parallel_ranges(bytes, 4 * kMiB, [&](std::size_t begin, std::size_t end) {
     file.read(begin, memory.bytes().subspan(begin, end - begin));
   });
-  return {statement, memory.bytes().first(bytes), stop, rule};
+  return {statement, memory.bytes().first(bytes), stop, rule, scope};
 }
 
 prover::Fr given_or_random(const std::optional<witness::Scalar>& given) {
@@ -100,11 +101,14 @@ std::string VanillaSource::obstacle() const {
 
 void VanillaSource::read() {
   state_ = LoadState::loading;
+  // Behind other jobs the whole check costs no time, and bad proofs take no segments from them.
+  const bool is_alone = tools_.jobs.all().size() == 1;
   const auto contents = std::make_shared<std::shared_ptr<const Contents>>();
   const auto work = [contents, statement = request_.statement, file = file_, bytes = file_bytes_,
                      segment_bytes = tools_.context.host.segment_bytes, stop = stop_.get_token(),
-                     rule = tools_.context.challenges] {
-    filecoin::Generator generator = read_proofs(statement, file->get(), bytes, stop, rule);
+                     rule = tools_.context.challenges,
+                     scope = is_alone ? filecoin::Scope::start : filecoin::Scope::all] {
+    filecoin::Generator generator = read_proofs(statement, file->get(), bytes, stop, rule, scope);
     const filecoin::Circuit circuit = generator.type().circuit;
     *contents = std::make_shared<const Contents>(std::move(generator), filecoin::shape_of(circuit),
                                                  filecoin::extents_of(circuit, segment_bytes));

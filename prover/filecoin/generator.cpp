@@ -1,6 +1,7 @@
 #include "prover/filecoin/generator.h"
 
 #include <algorithm>
+#include <atomic>
 #include <format>
 #include <map>
 #include <mutex>
@@ -11,7 +12,6 @@
 #include "io/base/units.h"
 #include "prover/filecoin/synthesis.h"
 #include "prover/filecoin/vanilla/bincode.h"
-#include "prover/filecoin/vanilla/check.h"
 #include "prover/filecoin/vanilla/commit_phase1.h"
 
 namespace sealant::filecoin {
@@ -67,6 +67,16 @@ std::string subject_of(const Statement& statement) {
   return text;
 }
 
+/// Runs `work`, and puts the subject in front of its error.
+void naming(const Statement& statement, const auto& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(error.code(), std::format("{}: {}", subject_of(statement), error.what()),
+                error.faulty_sectors());
+  }
+}
+
 }  // namespace
 
 ProofType checked_type(const Statement& statement) {
@@ -101,15 +111,23 @@ std::uint64_t extents_of(const Circuit& circuit, std::size_t extent_bytes) {
 struct Generator::Checked {
   ProofType type;
   Statement statement;
+  ChallengeRule rule;
+  mutable std::atomic<Scope> scope;  ///< Of the widest check that they have passed.
   VanillaProofs proofs;
   PublicInputs inputs;
   std::uint64_t memory_bytes = 0;
+
+  void check_all(const std::stop_token& stop) const {
+    if (scope == Scope::all) return;
+    naming(statement, [&] { check(type, statement, proofs, stop, rule); });
+    scope = Scope::all;
+  }
 };
 
 Generator::Generator(const Statement& statement, std::span<const std::byte> vanilla,
-                     const std::stop_token& stop, ChallengeRule rule) {
-  auto job = std::make_unique<Checked>(checked_type(statement), statement);
-  try {
+                     const std::stop_token& stop, ChallengeRule rule, Scope scope) {
+  auto job = std::make_unique<Checked>(checked_type(statement), statement, rule, scope);
+  naming(job->statement, [&] {
     if (vanilla.size() > kMaxVanillaBytes) {
       throw Error(Code::limit_exceeded,
                   std::format("The vanilla proofs have {}, and the limit is {}.",
@@ -124,11 +142,8 @@ Generator::Generator(const Statement& statement, std::span<const std::byte> vani
     } else {
       job->proofs = read_post_proofs(job->type, vanilla);
     }
-    job->inputs = check(job->type, job->statement, job->proofs, stop, rule);
-  } catch (const Error& error) {
-    throw Error(error.code(), std::format("{}: {}", subject_of(job->statement), error.what()),
-                error.faulty_sectors());
-  }
+    job->inputs = check(job->type, job->statement, job->proofs, stop, rule, scope);
+  });
   // An element takes 32 bytes here and in bincode, and at least 66 in JSON.
   job->memory_bytes = statement.kind == Kind::porep ? vanilla.size() / 2 : vanilla.size() * 5 / 4;
   checked_ = std::move(job);
@@ -171,8 +186,13 @@ std::uint64_t Generator::memory_bytes() const { return checked_->memory_bytes; }
 
 void Generator::write(std::uint32_t partition, witness::Writer& writer,
                       const std::stop_token& stop) const {
-  synthesize(checked_->type.circuit, checked_->proofs, partition, checked_->inputs.at(partition),
-             writer, stop);
+  const Checked& job = *checked_;
+  if (partition != 0) job.check_all(stop);
+  if (synthesize(job.type.circuit, job.proofs, partition, inputs(partition), writer, stop)) return;
+  job.check_all(stop);
+  throw Error(Code::internal,
+              std::format("{}: its paths hold, but not in the circuit. Test this machine's memory.",
+                          subject_of(job.statement)));
 }
 
 }  // namespace sealant::filecoin

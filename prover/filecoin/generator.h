@@ -13,7 +13,7 @@
 #include "ipc/witness/format.h"
 #include "ipc/witness/writer.h"
 #include "prover/filecoin/facts.h"
-#include "prover/filecoin/vanilla/challenges.h"
+#include "prover/filecoin/vanilla/check.h"
 
 namespace sealant::filecoin {
 
@@ -34,15 +34,16 @@ witness::Shape shape_of(const Circuit& circuit);
 /// How many extents hold the witness of any partition, through a witness::ExtentWriter.
 std::uint64_t extents_of(const Circuit& circuit, std::size_t extent_bytes);
 
-/// Vanilla proofs that were read and found to hold. It works through prover::parallel_for.
+/// Vanilla proofs that give a witness only if they hold. It works through prover::parallel_for.
 class Generator {
  public:
   /// Reads the proofs, derives their challenges, and checks every path and label. kVanillaPadding
   /// readable bytes follow `vanilla`, which is not needed afterwards. Throws as checked_type()
   /// does, or limit_exceeded, malformed_input, vanilla_invalid (with a PoSt's faulty sectors), or
-  /// cancelled after a request to `stop`.
+  /// cancelled after a request to `stop`. What `scope` leaves out is checked by write().
   Generator(const Statement& statement, std::span<const std::byte> vanilla,
-            const std::stop_token& stop = {}, ChallengeRule rule = porep_challenges);
+            const std::stop_token& stop = {}, ChallengeRule rule = porep_challenges,
+            Scope scope = Scope::all);
   /// The same for bytes that no padding follows yet.
   static Generator of(const Statement& statement, std::vector<std::byte> vanilla);
   Generator(Generator&&) noexcept;
@@ -62,7 +63,8 @@ class Generator {
   [[nodiscard]] std::uint64_t memory_bytes() const;
 
   /// Writes all eight vectors of a partition. Any number of threads may call it at once. Throws
-  /// cancelled within some milliseconds of a request to `stop`.
+  /// cancelled within some milliseconds of a request to `stop`, and the vanilla_invalid that the
+  /// constructor would have thrown for Scope::all, unless this is the first partition and it holds.
   void write(std::uint32_t partition, witness::Writer& writer,
              const std::stop_token& stop = {}) const;
 

@@ -64,6 +64,7 @@ Plan make_plan(const Circuit& circuit) {
     const witness::Shape end = structure.counts();
     plan.unit = {end.rows - plan.head.rows, end.inputs - plan.head.inputs, end.aux - plan.head.aux};
     plan.units = blank.units();
+    plan.parts = structure.parts().empty() ? std::vector{plan.head} : structure.parts();
   });
   repeat_unit(plan.a_aux, plan.head.aux, plan.unit.aux, plan.units);
   repeat_unit(plan.b_input, plan.head.inputs, plan.unit.inputs, plan.units);

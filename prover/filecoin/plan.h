@@ -14,17 +14,20 @@ struct Plan {
   witness::Shape head;  ///< With the leading one.
   witness::Shape unit;
   std::size_t units = 0;
+  /// What precedes each part of the first unit. Most circuits' units are one part.
+  std::vector<witness::Shape> parts;
 
   /// A bit for each variable.
   std::vector<std::uint64_t> a_aux;
   std::vector<std::uint64_t> b_input;
   std::vector<std::uint64_t> b_aux;
 
-  /// The rows and variables that precede a unit.
-  [[nodiscard]] witness::Shape before(std::size_t index) const {
+  /// The rows and variables that precede a unit, or a part of it.
+  [[nodiscard]] witness::Shape before(std::size_t index, std::size_t part = 0) const {
     const auto n = static_cast<std::uint32_t>(index);
-    return {head.rows + (n * unit.rows), head.inputs + (n * unit.inputs),
-            head.aux + (n * unit.aux)};
+    const witness::Shape& first = parts[part];
+    return {first.rows + (n * unit.rows), first.inputs + (n * unit.inputs),
+            first.aux + (n * unit.aux)};
   }
 
   /// After the last unit comes a row for each input.

@@ -1,6 +1,8 @@
 #include "prover/filecoin/synthesis.h"
 
 #include <algorithm>
+#include <atomic>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -8,6 +10,7 @@
 #include "prover/filecoin/hash/hashes.h"
 #include "prover/filecoin/system/witness.h"
 #include "prover/parallel.h"
+#include "prover/side_by_side.h"
 
 namespace sealant::filecoin {
 namespace {
@@ -28,40 +31,49 @@ void write_inputs_and_densities(const Plan& plan, std::span<const Fr> inputs,
   writer.append_bits(Vector::b_aux_density, 0, end.aux, plan.b_aux);
 }
 
-/// The head, and the first `units` units.
+/// The head, and the first `units` units. Returns as synthesize() does.
 template <class Field>
-void write_rows(const auto& circuit, const Plan& plan, std::size_t units, witness::Writer& writer,
+bool write_rows(const auto& circuit, const Plan& plan, std::size_t units, witness::Writer& writer,
                 const std::stop_token& stop) {
   using System = Witness<Field>;
   System of_head(writer, {}, {}, stop);
   const auto head = circuit.head(of_head);
-  std::move(of_head).finish();
-  prover::parallel_ranges(units, System::kWays, [&](std::size_t first, std::size_t end) {
-    const witness::Shape before = plan.before(first);
-    System system(writer, {before.aux, plan.unit.aux, end - first},
-                  {before.rows, plan.unit.rows, end - first}, stop);
+  std::atomic<bool> holds = std::move(of_head).finish();
+  const std::size_t parts = plan.parts.size();
+  prover::parallel_for(prover::divide_up(units, System::kWays) * parts, [&](std::size_t task) {
+    const std::size_t first = task / parts * System::kWays;
+    const std::size_t ways = std::min(System::kWays, units - first);
+    const witness::Shape before = plan.before(first, task % parts);
+    System system(writer, {before.aux, plan.unit.aux, ways}, {before.rows, plan.unit.rows, ways},
+                  stop, task % parts);
     circuit.unit(system, head, first);
-    std::move(system).finish();
+    if (!std::move(system).finish()) holds = false;
   });
+  return holds;
 }
 
-void write_partition(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
+bool write_partition(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
                      std::size_t units, witness::Writer& writer, const std::stop_token& stop) {
+  const Plan& plan = plan_of(circuit);
+  bool holds = false;
   visit_circuit(circuit, proofs, partition, [&]<class Gadgets>(const Gadgets& gadgets) {
-    if constexpr (Gadgets::kRunsInSimd) {
-      if (use_simd()) return write_rows<SimdFr>(gadgets, plan_of(circuit), units, writer, stop);
-    }
-    write_rows<Fr>(gadgets, plan_of(circuit), units, writer, stop);
+    using Widest = std::conditional_t<Gadgets::kRunsInSimd, SimdFr, Fr>;
+    holds = use_simd() ? write_rows<Widest>(gadgets, plan, units, writer, stop)
+                       : write_rows<Fr>(gadgets, plan, units, writer, stop);
   });
+  return holds;
 }
 
 }  // namespace
 
-void synthesize(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
+bool synthesize(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
                 std::span<const Fr> inputs, witness::Writer& writer, const std::stop_token& stop) {
   const Plan& plan = plan_of(circuit);
-  write_inputs_and_densities(plan, inputs, writer);
-  write_partition(circuit, proofs, partition, plan.units, writer, stop);
+  bool holds = false;
+  prover::side_by_side(
+      {[&] { holds = write_partition(circuit, proofs, partition, plan.units, writer, stop); },
+       [&] { write_inputs_and_densities(plan, inputs, writer); }});
+  return holds;
 }
 
 std::uint64_t count_extents(const Circuit& circuit, std::size_t extent_bytes) {

@@ -12,9 +12,11 @@
 
 namespace sealant::filecoin {
 
-/// `inputs` are the partition's public inputs, with the leading one.
-void synthesize(const Circuit& circuit, const VanillaProofs& proofs, std::uint32_t partition,
-                std::span<const Fr> inputs, witness::Writer& writer, const std::stop_token& stop);
+/// `inputs` are the partition's public inputs, with the leading one. Returns false if the path of
+/// a PoSt or a PoRep does not lead to its root: the witness is then of no use.
+[[nodiscard]] bool synthesize(const Circuit& circuit, const VanillaProofs& proofs,
+                              std::uint32_t partition, std::span<const Fr> inputs,
+                              witness::Writer& writer, const std::stop_token& stop);
 
 /// How many extents hold any witness of the circuit.
 std::uint64_t count_extents(const Circuit& circuit, std::size_t extent_bytes);

@@ -25,10 +25,10 @@ add_library(sealant_emulated_simd OBJECT ${PROJECT_SOURCE_DIR}/prover/filecoin/h
 target_link_libraries(sealant_emulated_simd PRIVATE sealant_filecoin)
 target_compile_definitions(sealant_emulated_simd PRIVATE SEALANT_EMULATED_SIMD)
 target_compile_options(sealant_emulated_simd PRIVATE -Wno-psabi)
-add_executable(test_filecoin_simd simd_test.cpp)
+add_executable(test_filecoin_simd bad_input_test.cpp simd_test.cpp)
 target_compile_options(test_filecoin_simd PRIVATE -O0)
 target_link_libraries(test_filecoin_simd PRIVATE
-  sealant_emulated_simd sealant_digests_test Catch2::Catch2WithMain)
+  sealant_emulated_simd sealant_digests_test nlohmann_json::nlohmann_json Catch2::Catch2WithMain)
 catch_discover_tests(test_filecoin_simd DISCOVERY_MODE PRE_TEST TEST_SPEC [simd]
   TEST_PREFIX "Emulated AVX-512: " PROPERTIES TIMEOUT ${sealant_test_seconds})
 

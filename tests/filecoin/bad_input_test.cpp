@@ -28,8 +28,23 @@ Error refusal_of(const std::function<void()>& work) {
   return {Code::internal, "It was accepted."};
 }
 
+/// Checks only what the first partition needs, and then writes the first two.
+void start_and_write(VanillaInput input) {
+  const std::size_t size = input.proofs.size();
+  input.proofs.resize(size + kVanillaPadding);
+  const Generator generator(input.statement, std::span(input.proofs).first(size), {},
+                            porep_challenges, Scope::start);
+  for (std::uint32_t k = 0; k < std::min(generator.partitions(), 2U); ++k) {
+    witness::ExtentWriter counter({}, 1 << 20);
+    generator.write(k, counter);
+  }
+}
+
 Error check_refused(const VanillaInput& input, Code code, const std::string& text) {
   Error error = refusal_of([&] { generator_of(input); });
+  const Error later = refusal_of([&] { start_and_write(input); });
+  CHECK(std::string(later.what()) == error.what());
+  CHECK((later.code() == error.code() && later.faulty_sectors() == error.faulty_sectors()));
   CHECK_THAT(error.what(), ContainsSubstring(text));
   CHECK(name(error.code()) == name(code));
   return error;
@@ -154,6 +169,22 @@ TEST_CASE("A WindowPoSt names every faulty sector") {
   input.statement.randomness = Bytes32{};
   input.statement.randomness->back() = 0xff;
   check_refused(input, Code::bad_argument, "top two bits cleared");
+}
+
+TEST_CASE("The synthesis of a PoSt finds the damaged paths that only hashing shows", "[simd]") {
+  const Fabricated window = fabricate(type_of("window-2k"), {.sectors = 4});
+  CHECK_NOTHROW(start_and_write(window.encoded()));
+  const std::size_t sector = GENERATE(0, 1, 3);
+  const Error error = check_damage<PostProofs>(window, "challenge 9 does not lead", [&](auto& all) {
+    change(all.sectors[sector].paths[9].siblings.back());
+  });
+  CHECK(error.faulty_sectors() == std::vector<std::uint64_t>{sector + 1});
+
+  const Fabricated winning = fabricate(type_of("winning-2k"));
+  CHECK_NOTHROW(start_and_write(winning.encoded()));
+  const std::size_t path = std::array{0, 7, 0, 65}.at(sector);
+  check_damage<PostProofs>(winning, "challenge " + std::to_string(path) + " does not lead",
+                           [&](auto& all) { change(all.sectors[0].paths[path].leaf); });
 }
 
 // The FVM puts the sectors in a sorted map, and filecoin-proofs derives the inputs from that.

@@ -42,6 +42,9 @@ struct PorepCircuit {
 
   /// A challenged node has the labels that its parents give, and the replica holds the last of them
   /// plus the node's data.
+  ///
+  /// A partition has too few units to share evenly among the cores, so each is cut into parts. What
+  /// a part hands on starts with its value from the proofs, for a system that leaves the part out.
   template <class S>
   void unit(S& s, const Head<S>& head, std::size_t index) const {
     const PorepChallenge& challenge = challenges[index];
@@ -50,32 +53,47 @@ struct PorepCircuit {
       const Num<S> leaf = poseidon<S>(s, poseidon_of_arity(labels.size()), labels);
       enforce_path(s, tree, {&path}, leaf, head.comm_c);
     };
+    const auto labels_of = [](const ColumnProof& column) {
+      std::vector<Num<S>> labels;
+      for (const Fr& label : column.labels) labels.push_back(S::number({label}));
+      return labels;
+    };
 
-    const Num<S> data = private_number(s, {challenge.data.leaf});
-    enforce_path(s, Tree::of_data(size), {&challenge.data}, data, head.comm_d);
+    Num<S> data = S::number({challenge.data.leaf});
+    if (s.begins_part()) {
+      data = s.alloc(data);
+      enforce_path(s, Tree::of_data(size), {&challenge.data}, data, head.comm_d);
+    }
 
     std::array<std::vector<Num<S>>, kParents> parents;
     for (std::size_t i = 0; i < kParents; ++i) {
-      parents[i] = private_numbers(s, challenge.parents[i].labels);
+      parents[i] = labels_of(challenge.parents[i]);
+      if (!s.begins_part()) continue;
+      for (Num<S>& label : parents[i]) label = s.alloc(label);
       enforce_column(parents[i], challenge.parents[i].path);
     }
 
     const std::uint64_t position = challenge.data.position;
-    const std::array node = {private_word(s, static_cast<std::uint32_t>(position)),
-                             private_word(s, static_cast<std::uint32_t>(position >> kWordBits))};
-    publish(s, packed_words<S>(node));
+    std::array node = {Word<S>{static_cast<std::uint32_t>(position), kWholeWord},
+                       Word<S>{static_cast<std::uint32_t>(position >> kWordBits), kWholeWord}};
+    if (s.begins_part()) {
+      for (Word<S>& word : node) word = private_word(s, word.value);
+      publish(s, packed_words<S>(node));
+    }
 
-    std::vector<Num<S>> labels;
+    std::vector<Num<S>> labels = labels_of(challenge.column);
     for (std::uint32_t layer = 1; layer <= size.layers; ++layer) {
+      if (!s.begins_part()) continue;
       std::vector<ShaBytes<S>> message = {head.replica_id, {Word<S>{layer}, node[1], node[0]}};
       const std::size_t count = parents_in_layer(layer);
       for (std::size_t i = 0; i < kLabelInputs; ++i) {
         message.push_back(i < count ? to_bytes(s, parents[i][parent_layer(layer, i) - 1])
                                     : message[message.size() - count]);
       }
-      labels.push_back(sha256<S>(s, message));
+      labels[layer - 1] = sha256<S>(s, message);
     }
 
+    if (!s.begins_part()) return;
     enforce_path(s, tree, {&challenge.replica}, allocated(s, labels.back() + data),
                  head.comm_r_last);
     enforce_column(labels, challenge.column.path);

@@ -76,6 +76,7 @@ void enforce_path(S& s, const Tree& tree, const Each<S, MerklePath>& paths, cons
     node = parent_node<S>(s, tree, node, std::span(position).last(level.bits), siblings);
   }
   publish(s, S::packed(position));
+  s.expect(node, root);
   enforce_equal(s, node, root);
 }
 

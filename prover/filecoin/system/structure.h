@@ -72,6 +72,14 @@ class Structure {
   /// `before` counts what precedes this stretch of the circuit.
   Structure(RowSink& sink, witness::Shape before) : sink_(sink), counts_(before) {}
   [[nodiscard]] witness::Shape counts() const { return counts_; }
+  /// What precedes each part.
+  [[nodiscard]] const std::vector<witness::Shape>& parts() const { return parts_; }
+
+  bool begins_part() {
+    parts_.push_back(counts_);
+    return true;
+  }
+  static void expect(const Num& /*x*/, const Num& /*y*/) {}
 
   static Bit zero() { return {}; }
   static Bit one() { return constant(kOne); }
@@ -99,6 +107,7 @@ class Structure {
 
   RowSink& sink_;
   witness::Shape counts_;
+  std::vector<witness::Shape> parts_;
   std::array<std::vector<Term>, 3> sides_;  ///< Of one place's row. Kept for their memory.
 };
 

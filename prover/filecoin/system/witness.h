@@ -46,16 +46,27 @@ class Witness : public Evaluation<Field> {
     std::array<Wide, 8> parts_{};
   };
 
-  Witness(witness::Writer& writer, Placement aux, Placement rows, const std::stop_token& stop)
-      : aux_(writer, witness::Vector::aux, aux, (*staging_)[0], stop),
+  /// Of a unit that has parts, it writes only `part`.
+  Witness(witness::Writer& writer, Placement aux, Placement rows, const std::stop_token& stop,
+          std::size_t part = 0)
+      : part_(part),
+        aux_(writer, witness::Vector::aux, aux, (*staging_)[0], stop),
         a_(writer, witness::Vector::a, rows, (*staging_)[1], stop),
         b_(writer, witness::Vector::b, rows, (*staging_)[2], stop),
         c_(writer, witness::Vector::c, rows, (*staging_)[3], stop) {}
 
-  void finish() && {
+  /// Returns whether all that was expected was so.
+  bool finish() && {
     for (auto* column : {&aux_, &a_, &b_, &c_}) column->flush();
     const std::scoped_lock lock(spares_.mutex);
     spares_.unused.push_back(std::move(staging_));
+    return as_expected_;
+  }
+
+  bool begins_part() { return parts_begun_++ == part_; }
+  void expect(const Num& x, const Num& y) {
+    // Either field has one form of each value.
+    if (std::memcmp(&x, &y, sizeof(Num)) != 0) as_expected_ = false;
   }
 
   static Num number(const std::array<Fr, kWays>& values) {
@@ -163,6 +174,9 @@ class Witness : public Evaluation<Field> {
     return staging;
   }
 
+  std::size_t part_;
+  std::size_t parts_begun_ = 0;
+  bool as_expected_ = true;
   std::unique_ptr<Staging> staging_ = take_staging();
   Column<kWays> aux_;
   Column<kWays> a_;

@@ -103,7 +103,7 @@ struct PorepCheck {
 };
 
 PublicInputs check(const ProofType& type, const Statement& statement, const PorepProofs& proofs,
-                   const std::stop_token& stop, ChallengeRule rule) {
+                   const std::stop_token& stop, ChallengeRule rule, Scope scope) {
   if (statement.prover_id && statement.sector &&
       replica_id_of(type, *statement.prover_id, *statement.sector, proofs.ticket, proofs.comm_d) !=
           proofs.replica_id) {
@@ -135,6 +135,7 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Pore
     Fr* out = &inputs[partition][kHeadInputs + (index * kChallengeInputs)];
     std::fill_n(out, kChallengeInputs, element(node));
     std::ranges::transform(parents, out + 1, element);
+    if (scope == Scope::start && partition != 0) return Fault();
 
     const PorepChallenge& challenge = proofs.partitions[partition][index];
     const Fault fault = checker.paths(challenge, node, parents);
@@ -165,36 +166,36 @@ Fault share_fault(const SectorSize& size, const SnapProofs& proofs, std::size_t 
   return {};
 }
 
-PublicInputs check(const ProofType& type, const SnapProofs& proofs, const std::stop_token& stop) {
+PublicInputs check(const ProofType& type, const SnapProofs& proofs, const std::stop_token& stop,
+                   Scope scope) {
   const SectorSize& size = *type.circuit.size;
   PublicInputs inputs;
   std::vector<std::vector<std::uint64_t>> nodes;
   for (std::uint32_t k = 0; k < proofs.partitions.size(); ++k) {
     inputs.push_back({kOne, element(snap_selection(size, k)), proofs.comm_r_old, proofs.comm_d_new,
                       proofs.comm_r_new});
-    nodes.push_back(snap_challenges(size, proofs.comm_r_new, k));
+    if (scope == Scope::all || k == 0) nodes.push_back(snap_challenges(size, proofs.comm_r_new, k));
   }
-  check_challenges(
-      inputs.size(), size.snap_challenges, stop, [&](std::size_t k, std::size_t index) {
-        Fault fault = index == 0 ? share_fault(size, proofs, k) : Fault();
-        if (!fault.empty()) return fault;
-        const SnapChallenge& first = proofs.partitions[k].challenges[0];
-        const auto& [old_replica, data, new_replica] = proofs.partitions[k].challenges[index];
-        const std::uint64_t node = nodes[k][index];
-        const auto roots =
-            roots_reached(Tree::of_replica(size), std::array{&old_replica, &new_replica});
-        fault = path_fault(old_replica, roots[0], node, first.old_replica.root, "comm_r_old");
-        if (!fault.empty()) return "the old replica's path " + fault;
-        fault = path_fault(new_replica, roots[1], node, first.new_replica.root, "comm_r_new");
-        if (!fault.empty()) return "the new replica's path " + fault;
-        const Fr data_root = roots_reached(Tree::of_data(size), std::array{&data})[0];
-        fault = path_fault(data, data_root, node, proofs.comm_d_new, "comm_d_new");
-        if (!fault.empty()) return "the data's path " + fault;
-        if (new_replica.leaf != old_replica.leaf + (data.leaf * snap_rho(size, proofs, node))) {
-          fault = "the new replica's leaf does not encode the data";
-        }
-        return fault;
-      });
+  check_challenges(nodes.size(), size.snap_challenges, stop, [&](std::size_t k, std::size_t index) {
+    Fault fault = index == 0 ? share_fault(size, proofs, k) : Fault();
+    if (!fault.empty()) return fault;
+    const SnapChallenge& first = proofs.partitions[k].challenges[0];
+    const auto& [old_replica, data, new_replica] = proofs.partitions[k].challenges[index];
+    const std::uint64_t node = nodes[k][index];
+    const auto roots =
+        roots_reached(Tree::of_replica(size), std::array{&old_replica, &new_replica});
+    fault = path_fault(old_replica, roots[0], node, first.old_replica.root, "comm_r_old");
+    if (!fault.empty()) return "the old replica's path " + fault;
+    fault = path_fault(new_replica, roots[1], node, first.new_replica.root, "comm_r_new");
+    if (!fault.empty()) return "the new replica's path " + fault;
+    const Fr data_root = roots_reached(Tree::of_data(size), std::array{&data})[0];
+    fault = path_fault(data, data_root, node, proofs.comm_d_new, "comm_d_new");
+    if (!fault.empty()) return "the data's path " + fault;
+    if (new_replica.leaf != old_replica.leaf + (data.leaf * snap_rho(size, proofs, node))) {
+      fault = "the new replica's leaf does not encode the data";
+    }
+    return fault;
+  });
   return inputs;
 }
 
@@ -254,7 +255,7 @@ void require_as_the_chain_reads(const Bytes32& randomness, const PostProofs& pro
 }
 
 PublicInputs check(const ProofType& type, const Statement& statement, const PostProofs& proofs,
-                   const std::stop_token& stop) {
+                   const std::stop_token& stop, Scope scope) {
   require_as_the_chain_reads(*statement.randomness, proofs);
   const SectorSize& size = *type.circuit.size;
   const std::size_t count = proofs.sectors.size();
@@ -268,7 +269,12 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Post
     for (std::size_t i = begin; i < end; ++i) {
       for (const MerklePath& path : proofs.sectors[i].paths) paths.push_back(&path);
     }
-    const std::vector<Fr> roots = roots_reached(Tree::of_replica(size), paths);
+    std::vector<Fr> roots;
+    if (scope == Scope::all) {
+      roots = roots_reached(Tree::of_replica(size), paths);
+    } else {
+      for (const MerklePath* path : paths) roots.push_back(path->root);
+    }
     for (std::size_t i = begin; i < end; ++i) {
       const SectorProof& proof = proofs.sectors[i];
       const std::uint64_t place =
@@ -281,6 +287,10 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Post
       }
     }
   });
+  // The error names all faulty sectors.
+  if (scope == Scope::start && !std::ranges::all_of(faults, &Fault::empty)) {
+    return check(type, statement, proofs, stop, Scope::all);
+  }
   throw_for_faulty_sectors(proofs, faults);
 
   const std::size_t places = type.circuit.kind == Kind::winning ? 1 : size.window_sectors;
@@ -295,11 +305,11 @@ PublicInputs check(const ProofType& type, const Statement& statement, const Post
 }  // namespace
 
 PublicInputs check(const ProofType& type, const Statement& statement, const VanillaProofs& proofs,
-                   const std::stop_token& stop, ChallengeRule rule) {
+                   const std::stop_token& stop, ChallengeRule rule, Scope scope) {
   if (const auto* porep = std::get_if<PorepProofs>(&proofs))
-    return check(type, statement, *porep, stop, rule);
-  if (const auto* snap = std::get_if<SnapProofs>(&proofs)) return check(type, *snap, stop);
-  return check(type, statement, std::get<PostProofs>(proofs), stop);
+    return check(type, statement, *porep, stop, rule, scope);
+  if (const auto* snap = std::get_if<SnapProofs>(&proofs)) return check(type, *snap, stop, scope);
+  return check(type, statement, std::get<PostProofs>(proofs), stop, scope);
 }
 
 }  // namespace sealant::filecoin
