@@ -9,6 +9,7 @@
 #include "cuda/curve/generator.h"
 #include "cuda/curve/multiples.h"
 #include "cuda/curve/points.h"
+#include "cuda/tuning.h"
 #include "io/base/text.h"
 
 namespace sealant::cuda {
@@ -85,7 +86,7 @@ class GpuPlatform final : public prover::Platform {
                        std::span<const prover::Fr> scalars) override {
     select_home();
     Stream stream;
-    cuda::multiply_points(stream, points, scalars);
+    cuda::multiply_points(stream, home_uses_fp64(), points, scalars);
     stream.finish();
   }
 
@@ -93,7 +94,7 @@ class GpuPlatform final : public prover::Platform {
                        std::span<const prover::Fr> scalars) override {
     select_home();
     Stream stream;
-    cuda::run_butterflies(stream, pairs, scalars);
+    cuda::run_butterflies(stream, home_uses_fp64(), pairs, scalars);
     stream.finish();
   }
 
@@ -110,6 +111,8 @@ class GpuPlatform final : public prover::Platform {
     home_.compare_exchange_strong(none, &cards_.front());
     select(*home_);
   }
+
+  [[nodiscard]] bool home_uses_fp64() const { return options_.fp64.value_or(tune(*home_).fp64); }
 
   const PlatformOptions options_;
   const std::vector<Card> cards_ = choose_cards(options_.only_card);

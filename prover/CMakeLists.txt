@@ -8,7 +8,7 @@ sealant_library(sealant_prover
     bases/files.cpp bases/pieces.cpp bases/read_plan.cpp bases/selection.cpp bases/store.cpp
     cpu/backend.cpp cpu/buckets.cpp cpu/msm.cpp cpu/platform.cpp cpu/quotient.cpp
     prepared/bit_rows.cpp prepared/check.cpp prepared/file.cpp prepared/fold.cpp
-    prepared/point_work.cpp prepared/prepare.cpp prepared/stages.cpp
+    prepared/point_work.cpp prepared/prepare.cpp prepared/split_radix.cpp prepared/stages.cpp
     setup/blueprint.cpp setup/circuit.cpp setup/emitter.cpp setup/known_transforms.cpp
     setup/output_file.cpp
     setup/params_file.cpp setup/points.cpp setup/polynomials.cpp setup/scalar_file.cpp

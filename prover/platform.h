@@ -33,20 +33,7 @@ struct BackendOptions {
 /// Keeps host memory readable by devices until its last copy is dropped. Drop it before the memory.
 using Pin = std::shared_ptr<void>;
 
-/// Some of the pairs of one stage of a transform.
-struct Butterflies {
-  G1Affine* points;
-  std::uint32_t log_gap;  ///< Between the two points of a pair.
-  std::uint32_t first;    ///< The number of the pair that the first scalar is for.
-
-  /// The first point of the pair that scalar `i` is for.
-  [[nodiscard]] constexpr G1Affine* left(std::uint32_t i) const {
-    return points + (first + i) + ((first + i) >> log_gap << log_gap);
-  }
-  [[nodiscard]] constexpr G1Affine* right(std::uint32_t i) const {
-    return left(i) + (1U << log_gap);
-  }
-};
+struct Butterflies;
 
 /// Every method may be called from any thread, also while back ends prove.
 class Platform {
@@ -77,7 +64,7 @@ class Platform {
 
   /// Multiplies each point by its scalar.
   virtual void multiply_points(std::span<G1Affine> points, std::span<const Fr> scalars) = 0;
-  /// Replaces each pair (p, q) by (p + s q, p - s q), where s is its scalar.
+  /// Replaces each pair (p, q) by (s p + t q, s p - t q), where s and t are its scalars.
   virtual void run_butterflies(const Butterflies& pairs, std::span<const Fr> scalars) = 0;
 };
 

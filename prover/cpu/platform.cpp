@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <format>
 
+#include "prover/butterflies.h"
 #include "prover/cpu/backend.h"
 #include "prover/cpu/buckets.h"
 #include "prover/cpu/signed_scalar.h"
@@ -126,10 +127,10 @@ class CpuPlatform final : public Platform {
   }
 
   void run_butterflies(const Butterflies& pairs, std::span<const Fr> scalars) override {
-    parallel_ranges(scalars.size(), kProductsPerTask, [&](std::size_t begin, std::size_t end) {
+    parallel_ranges(pairs.count, kProductsPerTask, [&](std::size_t begin, std::size_t end) {
       for (auto i = static_cast<std::uint32_t>(begin); i < end; ++i) {
-        const G1 left = jacobian(*pairs.left(i));
-        G1 right = multiple(scalars[i], *pairs.right(i));
+        const G1 left = multiple(scalars[pairs.scalar(i)], *pairs.left(i));
+        G1 right = multiple(scalars[pairs.scalar(i) + 1], *pairs.right(i));
         *pairs.left(i) = affine(left + right);
         blst_p1_cneg(&right, true);
         *pairs.right(i) = affine(left + right);

@@ -20,6 +20,9 @@ constexpr std::size_t kPointsPerPiece = io::kReadPieceBytes / sizeof(G1Affine);
 /// Between two checkpoints.
 constexpr std::size_t kPointsPerRound = 16 * kPointsPerPiece;
 constexpr std::size_t kRoundsPerFlush = 8;
+/// Enters a saved vector's checksum. What it holds between two stages depends on how they compute,
+/// so a vector that other stages left must be made again.
+constexpr std::uint32_t kKindOfStages = 1;
 
 /// Calls `move(first, count)` for each piece of so many points, and sums what it returns.
 template <class Move>
@@ -219,6 +222,7 @@ void PartialFile::save(std::uint32_t stages, std::span<const G1Affine> points,
     write(Query::h, header.first_of(header.step) + first, points.subspan(first, count));
     return points.subspan(first, count);
   });
+  header.h_crc ^= kKindOfStages;
   write_header(header);
 }
 
@@ -229,7 +233,7 @@ std::uint32_t PartialFile::restore(std::span<G1Affine> points, const Checkpoint&
         read(header_.step, first, points.subspan(first, count));
         return points.subspan(first, count);
       });
-  return crc == header_.h_crc ? header_.stages : 0;
+  return (crc ^ kKindOfStages) == header_.h_crc ? header_.stages : 0;
 }
 
 void PartialFile::begin(Step step) {

@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
-#include "prover/bit_reversal.h"
-#include "prover/field.h"
 #include "prover/parallel.h"
+#include "prover/prepared/split_radix.h"
 
 namespace sealant::prover::prepared {
+namespace {
+
+constexpr std::size_t kGrain = 1 << 14;
+
+}  // namespace
 
 PinnedMemory::PinnedMemory(Platform& platform, std::size_t bytes, const Checkpoint& checkpoint)
     : memory_(bytes) {
@@ -27,57 +32,61 @@ void PinnedMemory::unpin(const Checkpoint& checkpoint) {
 
 PointWork::PointWork(Platform& platform, const Checkpoint& checkpoint)
     : platform_(platform),
-      step_(platform.name() == "cpu" ? 256 * thread_count() : std::size_t{1} << 18),
+      step_(platform.name() == "cpu" ? std::bit_floor(256 * thread_count()) : std::size_t{1} << 18),
       scalars_(platform, kSlots * step_ * sizeof(Fr), checkpoint),
-      points_(platform, kSlots * step_ * sizeof(G1Affine), checkpoint) {}
+      points_(platform, kSlots * (step_ / 2) * sizeof(G1Affine), checkpoint) {}
 
-void PointWork::in_steps(std::size_t count, const ScalarOf& scalar_of, const Run& run,
-                         const Checkpoint& checkpoint) {
+void PointWork::in_steps(std::size_t count, const Run& run, const Checkpoint& checkpoint) {
   std::mutex mutex;
   std::size_t next = 0;
   const auto take_step = [&] {
     const std::scoped_lock lock(mutex);
-    const std::size_t first = std::exchange(next, count);  // It stays so if the checkpoint throws.
-    if (first >= count) return count;
-    checkpoint(static_cast<double>(first) / static_cast<double>(count));
-    next = first + step_;
-    return first;
+    const std::size_t step = std::exchange(next, count);  // It stays so if the checkpoint throws.
+    if (step == count) return count;
+    checkpoint(static_cast<double>(step) / static_cast<double>(count));
+    next = step + 1;
+    return step;
   };
-  parallel_for(std::min(kSlots, divide_up(count, step_)), [&](std::size_t slot) {
-    for (std::size_t first = take_step(); first < count; first = take_step()) {
-      const auto scalars = scalars_.as<Fr>().subspan(slot * step_, std::min(step_, count - first));
-      parallel_ranges(scalars.size(), 1 << 15, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) scalars[i] = scalar_of(first + i);
-      });
-      run(first, scalars, slot);
-    }
+  parallel_for(std::min(kSlots, count), [&](std::size_t slot) {
+    for (std::size_t step = take_step(); step < count; step = take_step()) run(step, slot);
   });
 }
 
 void PointWork::multiply(std::span<G1Affine> points, const ScalarOf& scalar_of,
                          const Checkpoint& checkpoint) {
-  const auto run = [&](std::size_t first, std::span<const Fr> scalars, std::size_t slot) {
-    const std::span<G1Affine> part = points.subspan(first, scalars.size());
-    const std::span<G1Affine> pinned = points_.as<G1Affine>().subspan(slot * step_, part.size());
-    std::ranges::copy(part, pinned.begin());
+  const std::size_t at_once = step_ / 2;
+  const auto run = [&](std::size_t step, std::size_t slot) {
+    const std::size_t first = step * at_once;
+    const std::span<G1Affine> part = points.subspan(first, std::min(at_once, points.size() - first));
+    const std::span<G1Affine> pinned = points_.as<G1Affine>().subspan(slot * at_once, part.size());
+    const std::span<Fr> scalars = scalars_.as<Fr>().subspan(slot * at_once, part.size());
+    parallel_ranges(part.size(), kGrain, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        scalars[i] = scalar_of(first + i);
+        pinned[i] = part[i];
+      }
+    });
     platform_.multiply_points(pinned, scalars);
     std::ranges::copy(pinned, part.begin());
   };
-  in_steps(points.size(), scalar_of, run, checkpoint);
+  in_steps(divide_up(points.size(), at_once), run, checkpoint);
 }
 
 void PointWork::run_stage(std::span<G1Affine> points, unsigned stage,
                           const Checkpoint& checkpoint) {
-  const unsigned log_size = std::countr_zero(points.size());
-  const unsigned log_gap = log_size - 1 - stage;
-  const Powers roots(inverse(root_of_unity(log_size)), log_size);
-  const auto twiddle = [&](std::size_t pair) {
-    return roots[reversed(pair >> log_gap, log_size - 1)];
+  const SplitRadixStage plan(points, stage, step_);
+  const auto run = [&](std::size_t index, std::size_t slot) {
+    const SplitRadixStage::Step& step = plan.steps()[index];
+    const std::span<Fr> scalars =
+        scalars_.as<Fr>().subspan(slot * step_, step.pairs.scalar(step.pairs.count - 1) + 2);
+    parallel_ranges(scalars.size() / 2, kGrain, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        std::tie(scalars[2 * i], scalars[(2 * i) + 1]) = plan.scalars(step, i);
+      }
+    });
+    platform_.run_butterflies(step.pairs, scalars);
   };
-  const auto run = [&](std::size_t first, std::span<const Fr> scalars, std::size_t /*slot*/) {
-    platform_.run_butterflies({points.data(), log_gap, static_cast<std::uint32_t>(first)}, scalars);
-  };
-  in_steps(points.size() / 2, twiddle, run, checkpoint);
+  in_steps(plan.steps().size(), run, checkpoint);
 }
 
 }  // namespace sealant::prover::prepared

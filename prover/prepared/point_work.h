@@ -47,15 +47,15 @@ class PointWork {
   void run_stage(std::span<G1Affine> points, unsigned stage, const Checkpoint& checkpoint);
 
  private:
-  /// Two steps are under way at a time, so that the platform has work while the next is made.
-  static constexpr std::size_t kSlots = 2;
+  /// The steps that are under way at a time, so that the platform has work while the next is made,
+  /// even if one of them is short.
+  static constexpr std::size_t kSlots = 3;
 
-  using Run = std::function<void(std::size_t first, std::span<const Fr> scalars, std::size_t slot)>;
-  void in_steps(std::size_t count, const ScalarOf& scalar_of, const Run& run,
-                const Checkpoint& checkpoint);
+  using Run = std::function<void(std::size_t step, std::size_t slot)>;
+  static void in_steps(std::size_t count, const Run& run, const Checkpoint& checkpoint);
 
   Platform& platform_;
-  std::size_t step_;
+  std::size_t step_;  ///< The most products in one: a power of two.
   /// These have a step's room for each slot.
   PinnedMemory scalars_;
   PinnedMemory points_;

@@ -51,6 +51,7 @@ Bound worst_coefficient() {
   Bound worst;
   const auto cover = [&worst](Bound x) { worst = covering(worst, x); };
   for (const Bound x : fold<BoundColumn>(product, product, product)) cover(x);
+  for (const Bound x : fold<BoundColumn>(Square{any}, product)) cover(x);
   for (const Bound x : fold<BoundColumn>(product)) cover(x + x + x);
   for (const Bound x : fold<BoundColumn>(Square{any})) cover(x + x + x);
   return worst;

@@ -59,7 +59,13 @@ TEST_CASE("GPU: Filecoin's shapes") {
   check_filecoin_shapes(gpu(), gpu_options(), emulated() ? 9 : 17);
 }
 
-TEST_CASE("GPU: multiples of points", "[small]") { check_point_multiples(gpu()); }
+TEST_CASE("GPU: multiples of points, in each form of the field", "[small]") {
+  gpu();
+  const bool fp64 = GENERATE(false, true);
+  CAPTURE(fp64);
+  check_point_multiples(*cuda::make_platform({.fp64 = fp64}));
+}
+
 TEST_CASE("GPU: preparing bases") { check_preparing(gpu(), emulated() ? 7 : 16); }
 TEST_CASE("GPU: proofs with prepared bases") {
   check_prepared_proofs(gpu(), gpu_options(), emulated() ? 11 : 17);

@@ -6,6 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <deque>
 
+#include "prover/butterflies.h"
 #include "prover/field.h"
 #include "prover/groth16.h"
 #include "prover/group.h"
@@ -101,41 +102,46 @@ void check_point_multiples(Platform& platform) {
     for (const Fr& unit : {kOne, lambda, lambda * lambda})
       factors.push_back(-from_integer(small) * unit);
   }
+  // A platform may take the negative of a scalar above a half.
+  for (const Fr& factor : {inverse(from_integer(2)), root_of_unity(2)})
+    factors.insert(factors.end(), {factor, -factor});
   while (factors.size() < 60) factors.push_back(setup::random_scalar(random));
 
-  // For each factor, p is the identity, s q, -s q or unrelated, and once q is the identity.
-  constexpr std::uint32_t kCases = 5;
-  constexpr std::uint32_t kLogGap = 2;
-  constexpr std::uint32_t kFirst = 3;
-  const std::size_t count = factors.size() * kCases;
+  // For each t, s p is the identity, t q, -t q or unrelated, and twice q is the identity. Half of
+  // the s are one, which a platform need not multiply by.
+  constexpr std::uint32_t kCases = 6;
+  const auto count = static_cast<std::uint32_t>(factors.size() * kCases);
   const auto go_on = [](double) {};
-  const prepared::PinnedMemory point_memory(platform, 2 * (count + 8) * sizeof(G1Affine), go_on);
+  const prepared::PinnedMemory point_memory(platform, ((2UL * count) + 8) * sizeof(G1Affine), go_on);
   const prepared::PinnedMemory scalar_memory(platform, count * sizeof(Fr), go_on);
   const std::span<Fr> scalars = scalar_memory.as<Fr>();
   const std::span<G1Affine> points = point_memory.as<G1Affine>();
-  const auto left_of = [](std::size_t i) { return (8 * ((kFirst + i) / 4)) + ((kFirst + i) % 4); };
-  std::vector<Fr> logarithms(points.size());
+  // Runs of four pairs, whose points lie four apart. Two pairs share their scalars.
+  const Butterflies pairs{points.data(), count, 2, 2, 3, 1};
+  const auto left_of = [](std::size_t i) { return (8 * (i / 4)) + (i % 4); };
+  std::vector<Fr> logarithms(points.size(), from_integer(3));
+  std::vector<Fr> expected = logarithms;
   for (std::size_t i = 0; i < count; ++i) {
-    scalars[i] = factors[i / kCases];
-    const Fr q = i % kCases == 4 ? kZero : setup::random_scalar(random);
-    logarithms[left_of(i)] =
-        std::array{kZero, scalars[i] * q, -scalars[i] * q, from_integer(5), kOne}[i % kCases];
+    const std::size_t which = i / kCases;
+    const Fr s = scalars[i & ~1UL] = which % 2 == 0 ? kOne : factors[factors.size() - which];
+    const Fr t = scalars[i | 1] = factors[which];
+    const Fr q = i % kCases >= 4 ? kZero : setup::random_scalar(random);
+    const Fr equal = t * q * inverse(s);
+    const Fr p = std::array{kZero, equal, -equal, from_integer(5), kOne, kZero}[i % kCases];
+    logarithms[left_of(i)] = p;
     logarithms[left_of(i) + 4] = q;
+    expected[left_of(i)] = (s * p) + (t * q);
+    expected[left_of(i) + 4] = (s * p) - (t * q);
   }
   const G1& generator = *blst_p1_generator();
   for (std::size_t i = 0; i < points.size(); ++i) points[i] = affine(logarithms[i] * generator);
 
-  platform.run_butterflies({points.data(), kLogGap, kFirst}, scalars);
-  for (std::size_t i = 0; i < count; ++i) {
-    const Fr p = logarithms[left_of(i)];
-    const Fr product = scalars[i] * logarithms[left_of(i) + 4];
-    logarithms[left_of(i)] = p + product;
-    logarithms[left_of(i) + 4] = p - product;
-  }
+  platform.run_butterflies(pairs, scalars);
+  for (std::size_t i = 0; i < count; ++i) scalars[i] = factors[i / kCases];
   platform.multiply_points(points.first(count), scalars);
   for (std::size_t i = 0; i < points.size(); ++i) {
     CAPTURE(i);
-    CHECK(same(points[i], ((i < count ? scalars[i] : kOne) * logarithms[i]) * generator));
+    CHECK(same(points[i], ((i < count ? scalars[i] : kOne) * expected[i]) * generator));
   }
 }
 
