@@ -158,43 +158,43 @@ PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t r
       partial_path_(path_ + ".partial"),
       fd_(open_file(partial_path_, O_RDWR | O_CREAT | O_NOFOLLOW, 0666)),
       reader_(fd_.get(), printable(partial_path_)),
+      fresh_{.rows = rows,
+             .bit_rows = static_cast<std::uint32_t>(count_bits(bit_rows)),
+             .bit_rows_crc = Crc(std::as_bytes(bit_rows)).value,
+             .source = source},
       header_(read_header(reader_)) {
   if (!try_lock_description(fd_.get())) {
     throw Error(Code::in_use,
                 std::format("another process is writing {}. Wait for it to end.", reader_.label()));
   }
-  const Header fresh{.rows = rows,
-                     .bit_rows = static_cast<std::uint32_t>(count_bits(bit_rows)),
-                     .bit_rows_crc = Crc(std::as_bytes(bit_rows)).value,
-                     .source = source};
   const bool goes_on = fault_of(header_, source).empty() && header_.step != Step::whole &&
-                       header_.rows == rows && header_.bit_rows == fresh.bit_rows &&
-                       header_.bit_rows_crc == fresh.bit_rows_crc &&
-                       reader_.size() == fresh.file_bytes();
-  if (!goes_on) start(fresh);
+                       header_.rows == rows && header_.bit_rows == fresh_.bit_rows &&
+                       header_.bit_rows_crc == fresh_.bit_rows_crc &&
+                       reader_.size() == fresh_.file_bytes();
+  if (!goes_on) start();
   write_at(fd_.get(), Header::kBytes, std::as_bytes(bit_rows), reader_.label());
 }
 
-void PartialFile::start(const Header& fresh) {
-  const int number = ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh.file_bytes());
+void PartialFile::start() {
+  const int number = ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh_.file_bytes());
   if (number != 0) {
     remove();
     throw system_error(std::format("Cannot make room for the {} of {}",
-                                   format_bytes(fresh.file_bytes()), reader_.label()),
+                                   format_bytes(fresh_.file_bytes()), reader_.label()),
                        number);
   }
-  write_header(fresh);
+  write_header(fresh_);
 }
 
 void PartialFile::read(Query query, std::size_t first, std::span<G1Affine> points) const {
   parallel_ranges(points.size(), kPointsPerPiece, [&](std::size_t begin, std::size_t end) {
-    reader_.read(header_.offset(query, first + begin),
+    reader_.read(fresh_.offset(query, first + begin),
                  std::as_writable_bytes(points.subspan(begin, end - begin)));
   });
 }
 
 void PartialFile::write(Query query, std::size_t first, std::span<const G1Affine> points) const {
-  write_at(fd_.get(), header_.offset(query, first), std::as_bytes(points), reader_.label());
+  write_at(fd_.get(), fresh_.offset(query, first), std::as_bytes(points), reader_.label());
 }
 
 void PartialFile::flush() const {
@@ -251,25 +251,36 @@ void PartialFile::end_for_c() {
   write_header(header);
 }
 
-std::uint64_t PartialFile::derivative_offset(std::size_t index) const {
-  return header_.offset(Query::h, header_.first_of(Step::for_c)) + (index * sizeof(Fr));
-}
-
-void PartialFile::save_derivative(std::span<const Fr> values, const Checkpoint& checkpoint) {
-  constexpr std::size_t kAtOnce = kRoundsPerFlush * kPointsPerRound * sizeof(G1Affine) / sizeof(Fr);
-  for (std::size_t first = 0; first < values.size(); first += kAtOnce) {
-    checkpoint(0);
-    const auto some = values.subspan(first, std::min(kAtOnce, values.size() - first));
-    write_at(fd_.get(), derivative_offset(first), std::as_bytes(some), reader_.label());
-    flush();
-  }
+void PartialFile::end_derivative() {
   Header header = header_;
   header.stored = Stored::derivative;
   write_header(header);
 }
 
-void PartialFile::read_derivative(std::size_t first, std::span<Fr> values) const {
-  reader_.read(derivative_offset(first), std::as_writable_bytes(values));
+void PartialFile::save(const SavedSum& sum) {
+  Header header = header_;
+  header.source_sum = sum;
+  write_header(header);
+}
+
+std::uint64_t PartialFile::offset(Scalars vector, std::size_t index) const {
+  const std::size_t first = static_cast<std::size_t>(vector) * fresh_.source.sizes.domain();
+  return fresh_.offset(Query::h, fresh_.first_of(Step::for_c)) + ((first + index) * sizeof(Fr));
+}
+
+void PartialFile::write(Scalars vector, std::size_t first, std::span<const Fr> values,
+                        const Checkpoint& checkpoint) const {
+  constexpr std::size_t kAtOnce = kRoundsPerFlush * kPointsPerRound * sizeof(G1Affine) / sizeof(Fr);
+  for (std::size_t done = 0; done < values.size(); done += kAtOnce) {
+    checkpoint(0);
+    const auto some = values.subspan(done, std::min(kAtOnce, values.size() - done));
+    write_at(fd_.get(), offset(vector, first + done), std::as_bytes(some), reader_.label());
+    flush();
+  }
+}
+
+void PartialFile::read(Scalars vector, std::size_t first, std::span<Fr> values) const {
+  reader_.read(offset(vector, first), std::as_writable_bytes(values));
 }
 
 std::uint32_t PartialFile::crc_of(Query query, std::size_t points,
@@ -284,6 +295,7 @@ std::uint32_t PartialFile::crc_of(Query query, std::size_t points,
 void PartialFile::finish(const std::function<void()>& check, const Checkpoint& checkpoint) {
   Header whole = header_;
   whole.step = Step::whole;
+  whole.source_sum = {};
   whole.l_crc = crc_of(Query::l, whole.points(Query::l), checkpoint);
   whole.h_crc = crc_of(Query::h, whole.points(Query::h), checkpoint);
   check();

@@ -53,6 +53,17 @@ enum class Step : std::uint32_t { for_h, for_b, for_c, check, whole };
 /// What an unfinished file has in the place of for_c.
 enum class Stored : std::uint32_t { nothing, derivative, for_c };
 
+/// The vectors of scalars that share the place of for_c while that is not in use.
+enum class Scalars : std::uint8_t { derivative, of_check };
+
+/// How far an unfinished file's SourceSum has come.
+struct SavedSum {
+  std::uint64_t seed = 0;
+  G1Affine sum{};
+  std::uint32_t terms = 0;
+  std::uint32_t crc = 0;  ///< Of the rest, and of the source's identity.
+};
+
 struct Header {
   static constexpr std::uint64_t kBytes = 4096;
 
@@ -68,6 +79,7 @@ struct Header {
   std::uint32_t h_crc = 0;
   Source source;
   Stored stored = Stored::nothing;
+  SavedSum source_sum;
 
   [[nodiscard]] std::size_t bit_row_words() const;
   /// An unfinished file's h has room for the vector of each step.
@@ -79,7 +91,7 @@ struct Header {
   [[nodiscard]] std::uint64_t offset(Query query, std::size_t index = 0) const;
   [[nodiscard]] std::uint64_t file_bytes() const { return offset(Query::h, points(Query::h)); }
 };
-static_assert(sizeof(Header) == 448);
+static_assert(sizeof(Header) == 560);
 
 /// A whole file.
 class File {
@@ -116,7 +128,7 @@ class PartialFile {
   /// On any thread.
   void read(Query query, std::size_t first, std::span<G1Affine> points) const;
   void read(Step vector, std::size_t first, std::span<G1Affine> points) const {
-    read(Query::h, header_.first_of(vector) + first, points);
+    read(Query::h, fresh_.first_of(vector) + first, points);
   }
   void write(Query query, std::size_t first, std::span<const G1Affine> points) const;
 
@@ -133,9 +145,14 @@ class PartialFile {
   /// Records that all of for_c is saved.
   void end_for_c();
 
-  /// The scalars of differentiate_bit_rows(). They last until the step for_c begins.
-  void save_derivative(std::span<const Fr> values, const Checkpoint& checkpoint);
-  void read_derivative(std::size_t first, std::span<Fr> values) const;
+  /// Records that the scalars of differentiate_bit_rows() are written.
+  void end_derivative();
+  void save(const SavedSum& sum);
+
+  /// On any thread, also during a save. They last until the step for_c begins.
+  void write(Scalars vector, std::size_t first, std::span<const Fr> values,
+             const Checkpoint& checkpoint) const;
+  void read(Scalars vector, std::size_t first, std::span<Fr> values) const;
 
   /// Takes the checksums, has `check` judge the points, and gives the file its name.
   void finish(const std::function<void()>& check, const Checkpoint& checkpoint);
@@ -144,14 +161,15 @@ class PartialFile {
  private:
   [[nodiscard]] std::uint32_t crc_of(Query query, std::size_t points,
                                      const Checkpoint& checkpoint) const;
-  [[nodiscard]] std::uint64_t derivative_offset(std::size_t index) const;
-  void start(const Header& fresh);
+  [[nodiscard]] std::uint64_t offset(Scalars vector, std::size_t index) const;
+  void start();
   void write_header(const Header& header);
 
   std::string path_;
   std::string partial_path_;
   Fd fd_;
   io::File reader_;
+  const Header fresh_;  ///< Never written to, so that any thread may ask it for an offset.
   Header header_;
 };
 

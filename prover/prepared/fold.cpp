@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "prover/cpu/buckets.h"
 #include "prover/field.h"
-#include "prover/group.h"
 #include "prover/parallel.h"
 
 namespace sealant::prover::prepared {
@@ -88,16 +88,15 @@ void add_group(std::span<const Addend> addends, const Points& from, const Partia
   const std::uint32_t first = addends.front().variable;
   std::vector<G1Affine> points(addends.back().variable + 1 - first);
   file.read(Query::l, first, points);
-  std::vector<G1> sums(points.size());
-  std::ranges::transform(points, sums.begin(),
-                         [](const G1Affine& point) { return jacobian(point); });
+  cpu::Buckets<G1Affine> sums(points.size());
+  for (std::uint32_t i = 0; i < points.size(); ++i) sums.add(i, points[i]);
   for (const Addend& addend : addends) {
-    G1Affine point = point_of(addend, from);
-    blst_fp_cneg(&point.y, &point.y, addend.negated);
-    G1& sum = sums[addend.variable - first];
-    blst_p1_add_or_double_affine(&sum, &sum, &point);
+    sums.add(addend.variable - first, point_of(addend, from), addend.negated);
   }
-  to_affine(sums, points);
+  sums.settle();
+  for (std::uint32_t i = 0; i < points.size(); ++i) {
+    points[i] = sums.sum(i) != nullptr ? *sums.sum(i) : G1Affine{};
+  }
   file.write(Query::l, first, points);
 }
 

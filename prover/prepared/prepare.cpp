@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <format>
+#include <mutex>
+#include <thread>
 #include <vector>
 
+#include "prover/parallel.h"
 #include "prover/prepared/bit_rows.h"
 #include "prover/prepared/check.h"
 #include "prover/prepared/fold.h"
@@ -18,11 +21,33 @@ struct Share {
   double start;
   double size;
 };
-constexpr Share kForH{0, 190};
-constexpr Share kForB{190, 400};
-constexpr Share kForC{590, 200};
-constexpr Share kFold{790, 80};
-constexpr Share kCheck{870, 130};
+constexpr Share kScalars{20, 70};
+constexpr Share kForH{90, 180};
+constexpr Share kForB{270, 350};
+constexpr Share kForC{620, 180};
+constexpr Share kFold{800, 130};
+constexpr Share kCheck{930, 70};
+
+/// Calls `some` on a thread of its own, until that returns false or this is destroyed. An error
+/// just ends it: whoever does the rest of the work meets that again.
+class Beside {
+ public:
+  explicit Beside(std::function<bool()> some)
+      : thread_([some = std::move(some)](const std::stop_token& stop) {
+          const auto work = [&] {
+            while (!stop.stop_requested() && some()) {
+            }
+          };
+          try {
+            with_urgency(Urgency::idle, work);
+          } catch (const std::exception&) {
+            return;
+          }
+        }) {}
+
+ private:
+  std::jthread thread_;
+};
 
 class Preparation {
  public:
@@ -33,7 +58,8 @@ class Preparation {
         platform_(platform),
         options_(options),
         bit_rows_(find_bit_rows(circuit, steps_at(within({0, 0})))),
-        file_(path, Source::of(source), circuit.rows, bit_rows_) {}
+        file_(path, Source::of(source), circuit.rows, bit_rows_),
+        source_sum_(source, file_) {}
 
   void run() {
     if (step() != Step::check) {
@@ -43,6 +69,8 @@ class Preparation {
       file_.begin(Step::check);
       tell_saved();
     }
+    begin_source_sum({kCheck.start, 0});
+    end_source_sum({kCheck.start, 0});
     file_.finish([this] { check(); }, within({kCheck.start, 0}));
   }
 
@@ -53,31 +81,55 @@ class Preparation {
   void write_derivative() {
     const Checkpoint waiting = within({0, 0});
     const cpu::Quotient transforms(std::countr_zero(source_.sizes.domain()));
-    file_.save_derivative(differentiate_bit_rows(bit_rows_, transforms, steps_at(waiting)),
-                          waiting);
+    file_.write(Scalars::derivative, 0,
+                differentiate_bit_rows(bit_rows_, transforms, steps_at(waiting)), waiting);
+    file_.end_derivative();
     tell_saved();
   }
 
+  void begin_source_sum(Share share) {
+    if (options_.known_transform || source_sum_.is_begun()) return;
+    source_sum_.begin(circuit_, bit_rows_, within(share));
+    tell_saved();
+  }
+
+  void end_source_sum(Share share) {
+    if (options_.known_transform) return;
+    for (Nanoseconds saved_at = monotonic_ns(); source_sum_.add_some(within(share));) {
+      if (monotonic_ns() - saved_at < options_.save_interval) continue;
+      source_sum_.save();
+      tell_saved();
+      saved_at = monotonic_ns();
+    }
+    source_sum_.save();
+  }
+
   void write_vectors(PointWork& work) {
-    const bool makes_for_b = step() < Step::for_c && !bit_rows_.empty();
-    if (makes_for_b && !options_.known_transform && file_.header().stored != Stored::derivative) {
-      write_derivative();
+    if (step() < Step::for_c && !options_.known_transform) {
+      if (!bit_rows_.empty() && file_.header().stored != Stored::derivative) write_derivative();
+      begin_source_sum(kScalars);
     }
     const Checkpoint waiting = within({0, 0});
     PinnedMemory memory(platform_, source_.sizes.domain() * sizeof(G1Affine), waiting);
     const std::span<G1Affine> points = memory.as<G1Affine>();
     const Stages stages(source_, file_, bit_rows_, work, points);
-    if (step() == Step::for_h) {
-      make_vector(stages.for_h(), points, kForH);
-      file_.begin(bit_rows_.empty() ? Step::for_c : Step::for_b);
-    }
-    if (step() == Step::for_b) {
-      make_vector(stages.for_b(), points, kForB);
+    if (step() < Step::for_c) {
+      make_h_and_b(stages, points);
+      end_source_sum({0, 0});  // Its scalars lie in the place of for_c.
       file_.begin(Step::for_c);
     }
     make_vector(stages.for_c(), points, kForC);
     file_.end_for_c();
     memory.unpin(waiting);
+  }
+
+  void make_h_and_b(const Stages& stages, std::span<G1Affine> points) {
+    const Beside summing(
+        [this] { return source_sum_.is_begun() && source_sum_.add_some(within({0, 0})); });
+    if (step() == Step::for_h) make_vector(stages.for_h(), points, kForH);
+    if (bit_rows_.empty()) return;
+    if (step() == Step::for_h) file_.begin(Step::for_b);
+    make_vector(stages.for_b(), points, kForB);
   }
 
   /// Leaves the present step's vector in `points` and in the file.
@@ -103,6 +155,7 @@ class Preparation {
     file_.save(stages, points, [this](double /*done*/) {
       if (options_.cuts_save && options_.cuts_save()) throw stopped();
     });
+    if (source_sum_.is_begun()) source_sum_.save();
     tell_saved();
   }
 
@@ -118,9 +171,7 @@ class Preparation {
 
   void check() {
     source_.require_unchanged();
-    if (options_.known_transform ||
-        agrees_with_source(source_, circuit_, bit_rows_, file_, within(kCheck)))
-      return;
+    if (options_.known_transform || source_sum_.agrees_with_file(within(kCheck))) return;
     file_.remove();
     throw Error(
         Code::device_failed,
@@ -130,11 +181,13 @@ class Preparation {
             source_.file.label()));
   }
 
-  /// Progress never goes back.
+  /// Progress never goes back, and a stop holds for all threads.
   Checkpoint within(Share share) {
     return [this, share](double done) {
+      const std::scoped_lock lock(progress_mutex_);
       reached_ = std::max(reached_, static_cast<std::uint64_t>(share.start + (share.size * done)));
-      if (options_.progress && !options_.progress(reached_, 1000)) throw stopped();
+      is_stopped_ = is_stopped_ || (options_.progress && !options_.progress(reached_, 1000));
+      if (is_stopped_) throw stopped();
     };
   }
 
@@ -142,17 +195,20 @@ class Preparation {
   const CircuitRows& circuit_;
   Platform& platform_;
   const Options& options_;
+  std::mutex progress_mutex_;
   std::uint64_t reached_ = 0;
+  bool is_stopped_ = false;
   std::vector<std::uint64_t> bit_rows_;
   PartialFile file_;
+  SourceSum source_sum_;
 };
 
 }  // namespace
 
 std::uint64_t memory_to_prepare(const SrsSizes& sizes) {
-  // The vectors take a point for each row. So does the check: two scalars, half a twiddle and two
-  // words. The derivative and the fold take less. The rest is for buffers.
-  static_assert((5 * sizeof(Fr) / 2) + (2 * sizeof(std::uint64_t)) <= sizeof(G1Affine));
+  // The vectors take a point for each row. The check's scalars take less: two values and half a
+  // twiddle. So do the derivative and the fold. The rest is for buffers.
+  static_assert(5 * sizeof(Fr) / 2 <= sizeof(G1Affine));
   return (sizes.domain() * sizeof(G1Affine)) + (256 * kMiB);
 }
 

@@ -105,7 +105,7 @@ void Stages::add_derivative_times_for_h(const Checkpoint& checkpoint) const {
   in_rounds(points_.size(), checkpoint, [&](std::size_t first, std::size_t count) {
     const std::span<G1Affine> products = buffer.first(count);
     file_.read(Step::for_h, first, products);
-    file_.read_derivative(first, derivative.first(count));
+    file_.read(Scalars::derivative, first, derivative.first(count));
     work_.multiply(products, [&](std::size_t i) { return derivative[i] * scale; }, waiting);
     parallel_ranges(count, kGrain, [&](std::size_t begin, std::size_t end) {
       const std::span<G1Affine> part = points_.subspan(first + begin, end - begin);

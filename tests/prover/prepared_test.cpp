@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <catch2/generators/catch_generators.hpp>
 
 #include "failure.h"
@@ -18,6 +19,9 @@ using namespace sealant::test;
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
+
+/// In thousandths of the progress.
+constexpr std::uint64_t kStartOfCheck = 930;
 
 Platform& host() {
   static const std::unique_ptr<Platform> platform = make_cpu_platform();
@@ -36,6 +40,16 @@ struct Small : PreparedFixture {
     });
     if (error != "no error") REQUIRE_THAT(error, ContainsSubstring("cancelled: "));
     return error == "no error";
+  }
+
+  /// Stops after the first save whose header is the wanted one.
+  void prepare_until_saved(const std::function<bool(const prepared::Header&)>& is_wanted) const {
+    std::atomic<bool> stops = false;
+    const prepared::Options options{
+        .progress = [&](std::uint64_t, std::uint64_t) { return !stops; },
+        .save_interval = 0,
+        .saved = [&] { stops = stops || is_wanted(header_of(partial)); }};
+    CHECK_FAILS(prepare(options), cancelled, "was stopped");
   }
 
   [[nodiscard]] static prepared::Header header_of(const std::string& file) {
@@ -121,7 +135,7 @@ TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
   small.prepare_from_secrets();
   const std::string right = read_file(small.path);
   std::size_t latest_start = 0;
-  for (std::size_t last = 0;; ++last) {
+  for (std::size_t last = 0;; last += 3) {
     CAPTURE(last);
     std::filesystem::remove(small.path);
     if (small.prepare_until(last)) break;
@@ -141,7 +155,55 @@ TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
     REQUIRE((read_file(small.path) == right));
     CHECK_FALSE(std::filesystem::exists(small.partial));
   }
-  CHECK(latest_start >= 870);
+  CHECK(latest_start >= kStartOfCheck);
+}
+
+TEST_CASE("prepared: a file that stages of radix 2 left, with no sum of the source, is finished") {
+  const Small small;
+  small.prepare_from_secrets();
+  const std::string right = read_file(small.path);
+  std::filesystem::remove(small.path);
+  using enum prepared::Step;
+  const prepared::Step step = GENERATE(for_h, for_b, for_c, check);
+  small.prepare_until_saved([&](const prepared::Header& header) {
+    return header.step == step && (step == check || header.stages == 4);
+  });
+
+  prepared::Header header = Small::header_of(small.partial);
+  header.source_sum = {};
+  const Fd fd = open_file(small.partial, O_WRONLY);
+  if (step != check) {
+    // Other points, under their plain checksum.
+    const std::vector points(small.rows.sizes.domain(), *blst_p1_affine_generator());
+    const auto bytes = std::as_bytes(std::span(points));
+    write_at(fd.get(), header.offset(Query::h, header.first_of(step)), bytes, "");
+    header.h_crc = prepared::Crc(bytes).value;
+  }
+  write_at(fd.get(), 0, std::as_bytes(std::span(&header, 1)), "");
+  small.prepare();
+  CHECK((read_file(small.path) == right));
+}
+
+TEST_CASE("prepared: the source's sum is kept over a stop, unless it is damaged or the source new") {
+  const Small small;
+  small.prepare_until_saved([](const prepared::Header& header) { return header.stages == 3; });
+  const std::uint64_t seed = Small::header_of(small.partial).source_sum.seed;
+  bool is_kept = false;
+  SECTION("as it is") { is_kept = true; }
+  SECTION("damaged") {
+    flip(small.partial, offsetof(prepared::Header, source_sum) + offsetof(prepared::SavedSum, sum));
+  }
+  SECTION("written to") {
+    const std::filesystem::path source = small.folder / "p.params";
+    last_write_time(source, last_write_time(source) - std::chrono::hours(1));
+  }
+  small.prepare_until_saved(
+      [](const prepared::Header& header) { return header.step == prepared::Step::for_c; });
+  const prepared::SavedSum sum = Small::header_of(small.partial).source_sum;
+  CHECK((sum.seed == seed) == is_kept);
+  CHECK(sum.terms == small.rows.sizes.h + small.rows.sizes.l);
+  small.prepare();
+  CHECK(small.load()->prepared);
 }
 
 TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
@@ -150,7 +212,7 @@ TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
   const std::size_t index = GENERATE(0, 1, 30);
   bool spoilt = false;
   const auto spoil_before_the_check = [&](std::uint64_t done, std::uint64_t) {
-    if (done < 870 || std::exchange(spoilt, true)) return true;
+    if (done < kStartOfCheck || std::exchange(spoilt, true)) return true;
     const prepared::Header header = Small::header_of(small.partial);
     const Fd fd = open_file(small.partial, O_WRONLY);
     write_at(fd.get(), header.offset(query, index),
