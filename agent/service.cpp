@@ -144,6 +144,7 @@ void Service::describe() {
   memory.usual_pool_bytes = context_.host.pool_bytes();
   memory.srs_bytes = cache_.bytes();
   memory.vanilla_bytes = vanilla_.bytes();
+  memory.preparing_bytes = preparation_.bytes();
   memory.segment_bytes = context_.host.segment_bytes;
   memory.pool_bytes = pool_.bytes();
   memory.pool_used_bytes =

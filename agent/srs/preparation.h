@@ -47,6 +47,10 @@ class Preparation final : public MemoryUser {
   [[nodiscard]] bool is_on(const filecoin::Circuit& circuit) const {
     return source_ && source_->circuit == circuit;
   }
+  /// What it has of the budget.
+  [[nodiscard]] std::uint64_t bytes() const {
+    return state_ == LoadState::absent ? 0 : wish().bytes;
+  }
   [[nodiscard]] std::optional<ipc::queue::Preparation> describe() const;
 
   [[nodiscard]] UserWish wish() const override;

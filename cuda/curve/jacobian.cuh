@@ -1,8 +1,8 @@
 // G1 for work that is mostly doublings, over either form of Fp. The formulas are complete.
 //
 // A point has w = 2 y in the place of y, which spares most small multiples. The formulas hold on
-// every curve w^2 = 4 x^3 + c. No result sums more than two products, or four addends, so the bounds
-// of base z cover them for any digits.
+// every curve w^2 = 4 x^3 + c. No result sums more than two products, or four addends, so the
+// bounds of base z cover them for any digits.
 #pragma once
 
 #include "cuda/field/base_z.cuh"

@@ -19,7 +19,7 @@ BOOST_DESCRIBE_STRUCT(Fallback, (), (kind, reason))
 BOOST_DESCRIBE_STRUCT(Memory, (),
                       (budget_bytes, srs_bytes, pool_bytes, pool_used_bytes, segment_bytes,
                        huge_pages, resident_bytes, peak_resident_bytes, vanilla_bytes,
-                       usual_pool_bytes))
+                       usual_pool_bytes, preparing_bytes))
 BOOST_DESCRIBE_STRUCT(Srs, (),
                       (name, state, bytes, loaded_bytes, load_ns, jobs, pinned, insecure,
                        read_method, digest, circuit, prepared, preloaded, read_bytes))

@@ -12,6 +12,11 @@ constexpr std::size_t kRecentErrors = 16;
 
 }  // namespace
 
+std::string Preparation::words() const {
+  return circuit + " is being prepared: " + std::to_string(thousandths_done / 10) + "%" +
+         (waits_for.empty() ? "" : ", waits for " + waits_for);
+}
+
 void Histogram::observe(std::uint64_t duration_ns) {
   counts.resize(std::size(kBucketSeconds) + 1);
   const double seconds = static_cast<double>(duration_ns) / 1e9;

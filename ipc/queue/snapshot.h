@@ -39,7 +39,7 @@ struct Fallback {
 };
 
 struct Memory {
-  std::uint64_t budget_bytes = 0;  ///< For the pool, all SRS and vanilla proofs together.
+  std::uint64_t budget_bytes = 0;  ///< For all that held_bytes() counts.
   std::uint64_t srs_bytes = 0;
   std::uint64_t pool_bytes = 0;
   std::uint64_t pool_used_bytes = 0;
@@ -49,6 +49,11 @@ struct Memory {
   std::uint64_t peak_resident_bytes = 0;
   std::uint64_t vanilla_bytes = 0;     ///< Vanilla proofs that are being read, or were.
   std::uint64_t usual_pool_bytes = 0;  ///< The pool grows to this under load.
+  std::uint64_t preparing_bytes = 0;   ///< The most that preparing takes, while it has memory.
+
+  [[nodiscard]] std::uint64_t held_bytes() const {
+    return pool_bytes + srs_bytes + vanilla_bytes + preparing_bytes;
+  }
 };
 
 struct Srs {
@@ -76,6 +81,8 @@ struct Preparation {
   std::uint32_t thousandths_done = 0;
   std::string waits_for;   ///< Empty while it is worked on.
   bool automatic = false;  ///< Or else `sealant params prepare` asked for it.
+
+  [[nodiscard]] std::string words() const;
 };
 
 /// A seal's file that is in use, and is neither prepared nor being prepared.
@@ -83,6 +90,8 @@ struct Unprepared {
   std::string circuit;
   std::string reason;
   std::string remedy;  ///< Empty if there is nothing to mend.
+
+  [[nodiscard]] std::string words() const { return circuit + " is not prepared: " + reason; }
 };
 
 /// A stretch of time that a job, or one partition of it, spent in one phase.

@@ -176,7 +176,8 @@ PartialFile::PartialFile(std::string path, const Source& source, std::uint32_t r
 }
 
 void PartialFile::start() {
-  const int number = ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh_.file_bytes());
+  const int number =
+      ftruncate(fd_.get(), 0) != 0 ? errno : allocate(fd_.get(), fresh_.file_bytes());
   if (number != 0) {
     remove();
     throw system_error(std::format("Cannot make room for the {} of {}",

@@ -57,7 +57,8 @@ void PointWork::multiply(std::span<G1Affine> points, const ScalarOf& scalar_of,
   const std::size_t at_once = step_ / 2;
   const auto run = [&](std::size_t step, std::size_t slot) {
     const std::size_t first = step * at_once;
-    const std::span<G1Affine> part = points.subspan(first, std::min(at_once, points.size() - first));
+    const std::span<G1Affine> part =
+        points.subspan(first, std::min(at_once, points.size() - first));
     const std::span<G1Affine> pinned = points_.as<G1Affine>().subspan(slot * at_once, part.size());
     const std::span<Fr> scalars = scalars_.as<Fr>().subspan(slot * at_once, part.size());
     parallel_ranges(part.size(), kGrain, [&](std::size_t begin, std::size_t end) {

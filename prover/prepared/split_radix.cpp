@@ -23,8 +23,8 @@ SplitRadixStage::SplitRadixStage(std::span<G1Affine> points, unsigned stage, std
                 products / 2);
       continue;
     }
-    Butterflies of_even_groups{first, std::max(count / 2, 1U << log_run), log_gap,
-                               log_run, log_gap + 2, kAllShare};
+    Butterflies of_even_groups{
+        first, std::max(count / 2, 1U << log_run), log_gap, log_run, log_gap + 2, kAllShare};
     add_steps(of_even_groups, Kind::times_one, products);
     if (stage == 0) continue;
     Butterflies of_odd_groups = of_even_groups;

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "io/base/text.h"
 #include "prover/filecoin/circuit_rows.h"
 #include "prover/prepared/file.h"
 #include "tests/agent/vanilla_fixture.h"
@@ -116,6 +117,12 @@ TEST_CASE("auto: seals lead to prepared bases, through a full disk and a kill") 
   agent.await_held("butterflies");
   CHECK(agent.status().preparation.value().automatic);
   CHECK(has(node.run({"doctor"}), node.name + " is being prepared"));
+  const ipc::queue::Memory memory = agent.status().memory;
+  CHECK(memory.preparing_bytes >= 256 * kMiB);
+  const std::string status = node.run({"status"});
+  CHECK(has(status, node.name + " is being prepared"));
+  CHECK(has(status, ", preparing " + format_bytes(memory.preparing_bytes) + ")"));
+  CHECK(memory.held_bytes() >= memory.pool_bytes + memory.srs_bytes + (256 * kMiB));
 
   REQUIRE(exists(node.unfinished));
   node.disk.fill();
@@ -158,6 +165,7 @@ TEST_CASE("auto: seals lead to prepared bases, through a full disk and a kill") 
   });
   CHECK(node.prove() == original);
   const Snapshot end = agent.status();
+  CHECK(end.memory.preparing_bytes == 0);
   CHECK(end.totals.failed_checks == 0);
   CHECK(end.recent_errors.empty());
 }

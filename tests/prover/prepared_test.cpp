@@ -184,7 +184,8 @@ TEST_CASE("prepared: a file that stages of radix 2 left, with no sum of the sour
   CHECK((read_file(small.path) == right));
 }
 
-TEST_CASE("prepared: the source's sum is kept over a stop, unless it is damaged or the source new") {
+TEST_CASE(
+    "prepared: the source's sum is kept over a stop, unless it is damaged or the source new") {
   const Small small;
   small.prepare_until_saved([](const prepared::Header& header) { return header.stages == 3; });
   const std::uint64_t seed = Small::header_of(small.partial).source_sum.seed;

@@ -112,7 +112,8 @@ void check_point_multiples(Platform& platform) {
   constexpr std::uint32_t kCases = 6;
   const auto count = static_cast<std::uint32_t>(factors.size() * kCases);
   const auto go_on = [](double) {};
-  const prepared::PinnedMemory point_memory(platform, ((2UL * count) + 8) * sizeof(G1Affine), go_on);
+  const prepared::PinnedMemory point_memory(platform, ((2UL * count) + 8) * sizeof(G1Affine),
+                                            go_on);
   const prepared::PinnedMemory scalar_memory(platform, count * sizeof(Fr), go_on);
   const std::span<Fr> scalars = scalar_memory.as<Fr>();
   const std::span<G1Affine> points = point_memory.as<G1Affine>();

@@ -52,9 +52,10 @@ void print_summary(const queue::Report& report) {
   table.add({"Back end", now.backend});
   table.add({"Jobs", job_counts(now)});
   table.add({"Clients", std::to_string(now.clients)});
-  table.add({"Memory", usage(memory.pool_bytes + memory.srs_bytes + memory.vanilla_bytes,
-                             memory.budget_bytes) +
-                           " (SRS " + format_bytes(memory.srs_bytes) + ")"});
+  const std::string preparing =
+      memory.preparing_bytes == 0 ? "" : ", preparing " + format_bytes(memory.preparing_bytes);
+  table.add({"Memory", usage(memory.held_bytes(), memory.budget_bytes) + " (SRS " +
+                           format_bytes(memory.srs_bytes) + preparing + ")"});
   table.add({"Pool", usage(memory.pool_used_bytes, memory.pool_bytes) + " in use; segments of " +
                          format_bytes(memory.segment_bytes) + " on " +
                          (memory.huge_pages ? "huge" : "small") + " pages"});
@@ -98,12 +99,9 @@ void print_devices(const std::vector<queue::Device>& devices) {
 
 void print_preparing(const queue::Snapshot& now) {
   if (now.preparation || !now.unprepared.empty()) print();
-  if (const auto& work = now.preparation) {
-    print("Preparing " + work->circuit + ": " + std::to_string(work->thousandths_done / 10) + "%" +
-          (work->waits_for.empty() ? "" : ", waits for " + work->waits_for));
-  }
-  for (const auto& [circuit, reason, remedy] : now.unprepared) {
-    print(circuit + " is not prepared: " + reason + (remedy.empty() ? "" : ": " + remedy));
+  if (now.preparation) print(now.preparation->words());
+  for (const queue::Unprepared& file : now.unprepared) {
+    print(file.words() + (file.remedy.empty() ? "" : ": " + file.remedy));
   }
 }
 

@@ -133,7 +133,7 @@ class Frame {
 
   void add_memory(Elements& lines) const {
     const queue::Memory& memory = now_.memory;
-    const std::uint64_t held = memory.pool_bytes + memory.srs_bytes + memory.vanilla_bytes;
+    const std::uint64_t held = memory.held_bytes();
     lines.push_back(gauge_line("Host memory", share(held, memory.budget_bytes),
                                usage(held, memory.budget_bytes)));
     lines.push_back(gauge_line("Witness pool", share(memory.pool_used_bytes, memory.pool_bytes),

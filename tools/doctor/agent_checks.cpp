@@ -77,16 +77,12 @@ void check_prepared(const Snapshot& snapshot, Findings& findings) {
   std::set<std::string> explained;
   if (const auto& work = snapshot.preparation) {
     explained.insert(work->circuit);
-    findings.push_back(
-        {"prepared", ok,
-         std::format("{} is being prepared: {}%{}", work->circuit, work->thousandths_done / 10,
-                     work->waits_for.empty() ? "" : ", waits for " + work->waits_for)});
+    findings.push_back({"prepared", ok, work->words()});
   }
-  for (const auto& [circuit, reason, remedy] : snapshot.unprepared) {
-    explained.insert(circuit);
-    findings.push_back({"prepared", remedy.empty() ? ok : warning,
-                        circuit + " is not prepared: " + reason,
-                        remedy.empty() ? "" : "# " + remedy});
+  for (const ipc::queue::Unprepared& file : snapshot.unprepared) {
+    explained.insert(file.circuit);
+    findings.push_back({"prepared", file.remedy.empty() ? ok : warning, file.words(),
+                        file.remedy.empty() ? "" : "# " + file.remedy});
   }
   for (const ipc::queue::Srs& srs : snapshot.srs) {
     const std::string remedy = "sudo sealant params prepare " + shell_word(srs.circuit);
