@@ -82,6 +82,13 @@ test_proving() {
   says 2 "Sector 1 comes after sector 2" "${prove[@]}" --vanilla sector{1,0} --sector-size 2KiB --randomness "$randomness"
   says 2 "In sector 1, the path of challenge" "${prove[@]}" --vanilla sector{0,1} --sector-size 2KiB \
     --randomness "$(printf '%064d' 0)"
+
+  # Several cores read and hand over a large file. The agent finds only its last sector damaged.
+  quietly sealant filecoin gen-vanilla --type window --sectors 900 -o many.json
+  jq -r '.vanilla_proofs[]' many.json | base64 -d | head -c -32 | cat - <(head -c 32 /dev/zero) >many
+  check "the file is large" test "$(stat -c %s many)" -gt $((4 << 20))
+  says 2 "In sector 900, comm_c and comm_r_last do not hash to comm_r. Make" "${prove[@]}" \
+    --vanilla many --randomness "$(jq -r .public.randomness many.json)"
 }
 
 test_verifying() {

@@ -1,5 +1,8 @@
 // `sealant filecoin prove`.
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstring>
 #include <ctime>
 #include <filesystem>
 #include <future>
@@ -10,6 +13,7 @@
 #include "prover/filecoin/plan.h"
 #include "prover/filecoin/testing/digest.h"
 #include "prover/filecoin/testing/private_witness.h"
+#include "prover/parallel.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/filecoin_input.h"
 #include "tools/cli/filecoin_report.h"
@@ -107,6 +111,21 @@ void add_phases(const Run& run, std::uint64_t reading_ns, FilecoinReport& report
   report.add_time("synthesis", synthesis_ns);
 }
 
+/// As ipc::make_sealed_file, on all cores. Writes to one file take turns, and page faults do not.
+Fd sealed_copy(std::span<const std::byte> bytes) {
+  const std::string label = "a memfd for the vanilla proofs";
+  Fd file = ipc::make_sealable_file();
+  if (::ftruncate(file.get(), off_t(bytes.size())) != 0) throw system_error("Cannot grow " + label);
+  {
+    const Mapping mapping(file.get(), bytes.size(), Mapping::Access::write, label);
+    prover::parallel_ranges(bytes.size(), 2 * kMiB, [&](std::size_t begin, std::size_t end) {
+      std::memcpy(&mapping.bytes()[begin], &bytes[begin], end - begin);
+    });
+  }
+  ipc::seal_file(file.get());
+  return file;
+}
+
 /// Returns the first job's proofs.
 std::string prove_through_agent(const Arguments& args, const Globals& globals,
                                 FilecoinReport& report) {
@@ -118,10 +137,8 @@ std::string prove_through_agent(const Arguments& args, const Globals& globals,
       .s = parse_blinding("-s", args.s)};
   {
     const filecoin::VanillaInput input = args.input.read();
-    const std::string_view bytes(reinterpret_cast<const char*>(input.proofs.data()),
-                                 input.proofs.size());
     job.statement = input.statement;
-    job.proofs = std::make_shared<const Fd>(ipc::make_sealed_file({&bytes, 1}));
+    job.proofs = std::make_shared<const Fd>(sealed_copy(input.proofs));
   }
   // The agent holds its own files to Filecoin's key, and trusts one that comes with the job.
   const filecoin::Circuit circuit = filecoin::checked_type(job.statement).circuit;
