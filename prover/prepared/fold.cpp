@@ -40,23 +40,24 @@ struct Addends {
     static const std::array<Fr, 4> kSmall = {kOne, -kOne, kOne + kOne, -(kOne + kOne)};
     constexpr std::uint32_t kIndexMask = (1U << 29) - 1;
     for (const Term& term : side) {
+      std::vector<Addend>& group = groups[term.variable / kGroupVariables];
       const auto is_it = [&](const Fr& each) { return each == term.coefficient; };
       const auto found = std::ranges::find_if(kSmall, is_it) - kSmall.begin();
       if (found < std::ssize(kSmall)) {
-        by_variable.insert(by_variable.end(), 1 + (found / 2),
-                           Addend{term.variable, rows & kIndexMask, origin, found % 2 != 0});
+        group.insert(group.end(), 1 + (found / 2),
+                     Addend{term.variable, rows & kIndexMask, origin, found % 2 != 0});
       } else {
         const auto product = static_cast<std::uint32_t>(multiplied.size());
-        by_variable.push_back(Addend{term.variable, product & kIndexMask, Origin::products, false});
+        group.push_back(Addend{term.variable, product & kIndexMask, Origin::products, false});
         multiplied.push_back(Addend{term.variable, rows & kIndexMask, origin, false});
         factors.push_back(term.coefficient);
       }
     }
   }
 
+  std::vector<std::vector<Addend>> groups;
   std::uint32_t first_row = 0;
   std::uint32_t rows = 0;
-  std::vector<Addend> by_variable;
   /// For each product.
   std::vector<Addend> multiplied;
   std::vector<Fr> factors;
@@ -64,29 +65,21 @@ struct Addends {
 
 Addends list_addends(const CircuitRows& circuit, std::size_t stretch, bool with_b) {
   Addends all;
+  all.groups.resize(divide_up(std::size_t{circuit.sizes.ic} + circuit.sizes.l, kGroupVariables));
   circuit.visit(stretch, [&](const Row& row) {
     if (all.rows == 0) all.first_row = row.number;
     all.add(row.c, Origin::for_c);
     if (with_b) all.add(row.b, Origin::for_b);
     ++all.rows;
   });
-  std::ranges::sort(all.by_variable, {}, &Addend::variable);
+  std::erase_if(all.groups, [](const auto& group) { return group.empty(); });
   return all;
 }
 
-std::vector<std::span<const Addend>> split_into_groups(std::span<const Addend> rest) {
-  std::vector<std::span<const Addend>> groups;
-  while (!rest.empty()) {
-    const std::uint32_t end = rest.front().variable + kGroupVariables;
-    groups.emplace_back(rest.begin(), std::ranges::lower_bound(rest, end, {}, &Addend::variable));
-    rest = rest.subspan(groups.back().size());
-  }
-  return groups;
-}
-
 void add_group(std::span<const Addend> addends, const Points& from, const PartialFile& file) {
-  const std::uint32_t first = addends.front().variable;
-  std::vector<G1Affine> points(addends.back().variable + 1 - first);
+  const auto [least, greatest] = std::ranges::minmax(addends, {}, &Addend::variable);
+  const std::uint32_t first = least.variable;
+  std::vector<G1Affine> points(greatest.variable + 1 - first);
   file.read(Query::l, first, points);
   cpu::Buckets<G1Affine> sums(points.size());
   for (std::uint32_t i = 0; i < points.size(); ++i) sums.add(i, points[i]);
@@ -126,7 +119,7 @@ void add_stretch(const Addends& addends, PointWork& work, const PartialFile& fil
   });
   work.multiply(products, [&](std::size_t i) { return addends.factors[i]; }, checkpoint);
 
-  const auto groups = split_into_groups(addends.by_variable);
+  const auto& groups = addends.groups;
   const std::size_t round = 4 * thread_count();
   for (std::size_t first = 0; first < groups.size(); first += round) {
     checkpoint(0);
