@@ -112,7 +112,7 @@ class GpuPlatform final : public prover::Platform {
     select(*home_);
   }
 
-  [[nodiscard]] bool home_uses_fp64() const { return options_.fp64.value_or(tune(*home_).fp64); }
+  [[nodiscard]] static bool home_uses_fp64() { return false; }
 
   const PlatformOptions options_;
   const std::vector<Card> cards_ = choose_cards(options_.only_card);
