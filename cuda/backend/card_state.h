@@ -7,7 +7,7 @@
 
 #include "cuda/backend/memory_plan.h"
 #include "cuda/device/stepper.h"
-#include "cuda/msm/side_by_side.h"
+#include "cuda/msm/msm.h"
 #include "cuda/witness/upload.h"
 #include "prover/bases/selection.h"
 #include "prover/partition.h"
@@ -15,8 +15,7 @@
 namespace sealant::cuda {
 
 struct CardState {
-  CardState(const Card& of, bool urgent)
-      : card(of), tuning(tune(of)), stepper(urgent), small_sums(urgent) {
+  CardState(const Card& of, bool urgent) : card(of), tuning(tune(of)), stepper(urgent) {
     side_stepper.compute = stepper.compute;
     side_stepper.yields = false;
   }
@@ -31,7 +30,6 @@ struct CardState {
   /// Waits until the card is idle.
   void finish() {
     upload.await_copying();
-    small_sums.finish();
     stepper.finish();
   }
 
@@ -39,7 +37,6 @@ struct CardState {
   CardTuning tuning;
   Stepper stepper;
   Stepper side_stepper;  ///< Queues work between the steps of `stepper`, in its stream.
-  SideBySide small_sums;
   WitnessUpload upload;
   PerQuery<Msm> msms;
   /// For each of two stretches of the pass over the ones.

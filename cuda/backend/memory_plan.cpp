@@ -5,7 +5,6 @@
 #include <format>
 #include <limits>
 
-#include "cuda/msm/side_by_side.h"
 #include "cuda/msm/workspace.h"
 #include "io/base/error.h"
 #include "io/base/text.h"
@@ -81,8 +80,8 @@ MemoryPlan spend(MemoryPlan plan, const CardTuning& tuning, std::size_t budget, 
     change(changed);
     if (changed.bytes() <= budget) plan = changed;
   };
-  const auto grow_work = [&](std::size_t scratch_limit, std::size_t sums = 1) {
-    const std::size_t wanted = work_bytes(plan, sums * useful_scratch(plan, tuning, scratch_limit));
+  const auto grow_work = [&](std::size_t scratch_limit) {
+    const std::size_t wanted = work_bytes(plan, useful_scratch(plan, tuning, scratch_limit));
     plan.work_bytes = std::clamp(wanted, plan.work_bytes, plan.work_bytes + spare());
   };
 
@@ -126,9 +125,6 @@ MemoryPlan spend(MemoryPlan plan, const CardTuning& tuning, std::size_t budget, 
   for (const Query query : variable_queries(false)) try_resident(query);
   if (plan.h_head == 0) grow_work(kUnlimited);
   try_resident(Query::b_g1);  // Only a caller's own r needs it.
-  if (plan.resident[Query::b_g1] && plan.variables() <= SideBySide::kMostTerms) {
-    grow_work(kUnlimited, variable_queries(false).size());
-  }
   return plan;
 }
 

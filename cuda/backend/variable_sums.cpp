@@ -86,7 +86,7 @@ bool VariableSums::start(const Partition& partition) {
     load_selected_bases();
   }
 
-  const auto sum_over = [&](Query query) {
+  for (const Query query : queries) {
     const Density density = density_of(query);
     Terms terms{.scalars = layout_.variables, .variables = layout_.densities[density]};
     Bases bases{.group = group_of(query)};
@@ -99,18 +99,7 @@ bool VariableSums::start(const Partition& partition) {
     }
     terms.count = leaves_ones ? counts[density] : bases.count();
     if (leaves_ones) terms.density = std::exchange(terms.variables, layout_.others_in[density]);
-    return SideBySide::Sum{&card_.msms[query], terms, bases};
-  };
-  if (selects || all_arrived) {
-    std::vector<SideBySide::Sum> sums;
-    std::ranges::transform(queries, std::back_inserter(sums), sum_over);
-    if (card_.small_sums.start(stepper_, card_.tuning, sums, layout_.variables_scratch)) {
-      return leaves_ones;
-    }
-  }
-  for (const Query query : queries) {
-    const auto [msm, terms, bases] = sum_over(query);
-    msm->start(stepper_, card_.tuning, terms, bases, layout_.variables_scratch);
+    card_.msms[query].start(stepper_, card_.tuning, terms, bases, layout_.variables_scratch);
   }
   return leaves_ones;
 }

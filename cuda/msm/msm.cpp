@@ -25,7 +25,8 @@ auto arithmetic_of(prover::Group group) {
 
 MsmPlan best_plan(const CardTuning& tuning, const Terms& terms, const Bases& bases,
                   std::size_t scratch_bytes) {
-  if (const auto plan = plan_msm(shape_of(terms, bases), tuning, scratch_bytes)) return *plan;
+  const MsmShape shape{bases.group, terms.count, terms.plane_count, bases.device != nullptr};
+  if (const auto plan = plan_msm(shape, tuning, scratch_bytes)) return *plan;
   throw Error(Code::out_of_memory,
               std::format("a sum of {} points does not fit {} bytes of GPU memory. Raise "
                           "gpu-memory.",

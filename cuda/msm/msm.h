@@ -11,10 +11,6 @@
 
 namespace sealant::cuda {
 
-inline MsmShape shape_of(const Terms& terms, const Bases& bases) {
-  return {bases.group, terms.count, terms.plane_count, bases.device != nullptr};
-}
-
 /// Holds one result at a time. The card leaves a few hundred sums, and the host weighs them.
 class Msm {
  public:
