@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "cuda/backend/backend.h"
+#include "cuda/backend/pinning.h"
 #include "cuda/curve/generator.h"
 #include "cuda/curve/multiples.h"
 #include "cuda/curve/points.h"
@@ -55,7 +56,7 @@ class GpuPlatform final : public prover::Platform {
 
   prover::Pin pin(std::span<std::byte> memory) override {
     select_home();
-    return pin_memory(memory);
+    return pin_in_turn(memory);
   }
 
   std::optional<std::size_t> decode_points(prover::Group group,

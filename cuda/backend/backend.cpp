@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <format>
+#include <optional>
 
 #include "cuda/backend/interrupted_feed.h"
+#include "cuda/backend/pinning.h"
 #include "cuda/backend/proof_sums.h"
 #include "cuda/field/self_check.h"
 #include "cuda/sharing.h"
@@ -149,6 +151,8 @@ void GpuBackend::make_resident(const prover::Srs& srs) {
 }
 
 void GpuBackend::prove(const prover::Srs& srs, prover::Feed& feed) {
+  std::optional<PinningPause> pause;
+  if (urgent_) pause.emplace();
   // A busy feed never runs dry, so it is interrupted for a wider plan.
   for (bool more = true; more;) {
     plan_for(srs);
