@@ -86,7 +86,8 @@ SEALANT_INLINE void add(JacobianW<F>& sum, const AffineW<F>& p, bool subtract) {
   const F q = sum.x * step2;
   sum.x = square_plus(dw, minus(cubic), minus<2>(q));
   const F run = add_up(choose(subtract, q, sum.x), minus(choose(subtract, sum.x, q)));
-  sum.w = add_up(F{}, minus<2>(product_sum(dw, run, sum.w, cubic)));
+  // Not from F{}: the compiler may give its zero words one register with those of the addend.
+  sum.w = add_up(F::zero(), minus<2>(product_sum(dw, run, sum.w, cubic)));
 }
 
 /// For any `p`.
