@@ -1,11 +1,14 @@
 #include "prover/prepared/point_work.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <mutex>
 #include <tuple>
 #include <utility>
 
+#include "io/base/error.h"
+#include "prover/group.h"
 #include "prover/parallel.h"
 #include "prover/prepared/split_radix.h"
 
@@ -34,7 +37,25 @@ PointWork::PointWork(Platform& platform, const Checkpoint& checkpoint)
     : platform_(platform),
       step_(platform.name() == "cpu" ? std::bit_floor(256 * thread_count()) : std::size_t{1} << 18),
       scalars_(platform, kSlots * step_ * sizeof(Fr), checkpoint),
-      points_(platform, kSlots * (step_ / 2) * sizeof(G1Affine), checkpoint) {}
+      points_(platform, kSlots * (step_ / 2) * sizeof(G1Affine), checkpoint) {
+  require_right_products(checkpoint);
+}
+
+void PointWork::require_right_products(const Checkpoint& checkpoint) {
+  // Roots of unity of these orders: 1, -1, a short scalar and some of full width.
+  const auto scalar_of = [](std::size_t i) { return root_of_unity(static_cast<unsigned>(i)); };
+  std::array<G1Affine, 6> points{};
+  points.fill(*blst_p1_affine_generator());
+  multiply(points, scalar_of, checkpoint);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const G1Affine right = affine(scalar_of(i) * *blst_p1_generator());
+    if (blst_p1_affine_is_equal(&points[i], &right)) continue;
+    throw Error(Code::device_failed,
+                "the GPU gave a wrong multiple of a point, so it cannot prepare. Check the card's "
+                "clocks and cooling. If it is sound, try the other value of gpu_fp64, and report "
+                "the card's name and driver.");
+  }
+}
 
 void PointWork::in_steps(std::size_t count, const Run& run, const Checkpoint& checkpoint) {
   std::mutex mutex;

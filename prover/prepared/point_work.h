@@ -36,6 +36,7 @@ class PointWork {
  public:
   using ScalarOf = std::function<Fr(std::size_t index)>;
 
+  /// Throws device_failed if a few products are wrong, which the check would find only at the end.
   PointWork(Platform& platform, const Checkpoint& checkpoint);
 
   /// Multiplies each point by its scalar. They may lie in any memory.
@@ -50,6 +51,8 @@ class PointWork {
   /// The steps that are under way at a time, so that the platform has work while the next is made,
   /// even if one of them is short.
   static constexpr std::size_t kSlots = 3;
+
+  void require_right_products(const Checkpoint& checkpoint);
 
   using Run = std::function<void(std::size_t step, std::size_t slot)>;
   static void in_steps(std::size_t count, const Run& run, const Checkpoint& checkpoint);

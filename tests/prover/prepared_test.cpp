@@ -61,6 +61,25 @@ struct Small : PreparedFixture {
   const std::string partial = path + ".partial";
 };
 
+/// Leaves the last point of each run of products as it was.
+struct WrongPlatform final : Platform {
+  [[nodiscard]] std::string name() const override { return host().name(); }
+  [[nodiscard]] std::vector<Device> devices() const override { return {}; }
+  std::unique_ptr<Backend> open(const BackendOptions& /*options*/) override { return {}; }
+  Pin pin(std::span<std::byte> /*memory*/) override { return {}; }
+  std::optional<std::size_t> decode_points(Group group, std::span<std::byte> points) override {
+    return host().decode_points(group, points);
+  }
+  void multiply_generator(Group group, std::span<const Fr> scalars,
+                          std::span<std::byte> points) override {
+    host().multiply_generator(group, scalars, points);
+  }
+  void multiply_points(std::span<G1Affine> points, std::span<const Fr> scalars) override {
+    host().multiply_points(points.first(points.size() - 1), scalars);
+  }
+  void run_butterflies(const Butterflies& /*pairs*/, std::span<const Fr> /*scalars*/) override {}
+};
+
 void flip(const std::string& path, std::size_t offset) {
   std::string bytes = read_file(path);
   bytes.at(offset) ^= 2;
@@ -224,6 +243,12 @@ TEST_CASE("prepared: one wrong point fails the check, and leaves no file") {
               "do not agree with it");
   CHECK_FALSE(std::filesystem::exists(small.path));
   CHECK_FALSE(std::filesystem::exists(small.partial));
+}
+
+TEST_CASE("prepared: a platform that multiplies wrongly is refused before the work") {
+  WrongPlatform wrong;
+  const PreparedFixture fixture(wrong, shaped("porep", 6));
+  CHECK_FAILS(fixture.prepare(), device_failed, "gave a wrong multiple of a point");
 }
 
 TEST_CASE("prepared: another circuit's file, and a second writer, are refused") {
