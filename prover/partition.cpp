@@ -1,6 +1,5 @@
 #include "prover/partition.h"
 
-#include <atomic>
 #include <bit>
 #include <cstring>
 #include <format>
@@ -11,6 +10,7 @@
 #include "prover/field.h"
 #include "prover/large_vector.h"
 #include "prover/parallel.h"
+#include "prover/side_by_side.h"
 #include "prover/values.h"
 
 namespace sealant::prover {
@@ -26,21 +26,22 @@ void require_equal(std::string_view what, std::size_t in_witness, std::size_t in
                           what, in_witness, in_srs));
 }
 
-/// Calls `use(index, word)` for each word of a density, without the bits past its blocks' ends, on
-/// all cores.
+/// Calls `use(index, word)` for each word of a density, without the bits past its blocks' ends.
 template <class Use>
 void for_each_word(const witness::View& view, Vector vector, Use use) {
-  const std::span<const witness::Block> blocks = view.blocks(vector);
-  parallel_ranges(blocks.size(), 64, [&](std::size_t begin, std::size_t end) {
-    for (const witness::Block& block : blocks.subspan(begin, end - begin)) {
-      for (std::size_t bit = 0; bit < block.count; bit += 64) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, block.payload + (bit / 8), sizeof(word));
-        if (block.count - bit < 64) word &= (std::uint64_t{1} << (block.count - bit)) - 1;
-        use((block.first + bit) / 64, word);
-      }
+  for (const witness::Block& block : view.blocks(vector)) {
+    const auto word_at = [&](std::size_t i) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, block.payload + (i * sizeof word), sizeof word);
+      return word;
+    };
+    const std::size_t first = block.first / 64;
+    const std::size_t whole = block.count / 64;
+    for (std::size_t i = 0; i < whole; ++i) use(first + i, word_at(i));
+    if (const unsigned rest = block.count % 64; rest != 0) {
+      use(first + whole, word_at(whole) & ((std::uint64_t{1} << rest) - 1));
     }
-  });
+  }
 }
 
 std::vector<std::uint64_t> copy_density(const witness::View& view, Vector vector) {
@@ -54,20 +55,21 @@ std::vector<std::uint64_t> copy_density(const witness::View& view, Vector vector
 
 bool same_density(const witness::View& view, Vector vector, std::span<const std::uint64_t> words) {
   if (words.size() != divide_up(view.size(vector), 64)) return false;
-  std::atomic<bool> same = true;
-  for_each_word(view, vector, [&](std::size_t i, std::uint64_t word) {
-    if (words[i] != word && same) same = false;
-  });
-  return same;
+  std::uint64_t difference = 0;
+  for_each_word(view, vector,
+                [&](std::size_t i, std::uint64_t word) { difference |= words[i] ^ word; });
+  return difference == 0;
 }
 
 /// Compares in place, so that the usual case allocates nothing.
 std::shared_ptr<const Densities> densities_of(const witness::View& view,
                                               const std::shared_ptr<const Densities>& known) {
-  if (known && same_density(view, Vector::a_aux_density, known->a_aux) &&
-      same_density(view, Vector::b_input_density, known->b_input) &&
-      same_density(view, Vector::b_aux_density, known->b_aux)) {
-    return known;
+  if (known && same_density(view, Vector::b_input_density, known->b_input)) {
+    bool same_a = false;
+    bool same_b = false;
+    side_by_side({[&] { same_a = same_density(view, Vector::a_aux_density, known->a_aux); },
+                  [&] { same_b = same_density(view, Vector::b_aux_density, known->b_aux); }});
+    if (same_a && same_b) return known;
   }
   return std::make_shared<const Densities>(copy_density(view, Vector::a_aux_density),
                                            copy_density(view, Vector::b_input_density),

@@ -1,10 +1,6 @@
 #include "prover/values.h"
 
 #include <algorithm>
-#include <atomic>
-#include <bit>
-
-#include "prover/parallel.h"
 
 namespace sealant::prover {
 
@@ -30,13 +26,10 @@ std::vector<Fr> read_values(const witness::View& view, witness::Vector vector, s
   return values;
 }
 
-std::size_t count_bits(std::span<const std::uint64_t> words) {
-  std::atomic<std::size_t> count = 0;
-  parallel_ranges(words.size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
-    std::size_t part = 0;
-    for (std::size_t i = begin; i < end; ++i) part += std::popcount(words[i]);
-    count += part;
-  });
+/// Without the instruction, which every processor since 2008 has, it is several times as slow.
+[[gnu::target("popcnt")]] std::size_t count_bits(std::span<const std::uint64_t> words) {
+  std::size_t count = 0;
+  for (const std::uint64_t word : words) count += __builtin_popcountll(word);
   return count;
 }
 

@@ -55,6 +55,7 @@ struct PorepCircuit {
     };
     const auto labels_of = [](const ColumnProof& column) {
       std::vector<Num<S>> labels;
+      labels.reserve(column.labels.size());
       for (const Fr& label : column.labels) labels.push_back(S::number({label}));
       return labels;
     };
