@@ -101,13 +101,15 @@ std::string VanillaSource::obstacle() const {
 
 void VanillaSource::read() {
   state_ = LoadState::loading;
-  // Behind other jobs the whole check costs no time, and bad proofs take no segments from them.
-  const bool is_alone = tools_.jobs.all().size() == 1;
+  // Behind other jobs the whole check costs no time, and bad proofs take no segments from them. A
+  // WinningPoSt's takes no longer than waking the cores does, which its synthesis then finds awake.
+  const bool starts_early =
+      tools_.jobs.all().size() == 1 && request_.statement.kind != filecoin::Kind::winning;
   const auto contents = std::make_shared<std::shared_ptr<const Contents>>();
   const auto work = [contents, statement = request_.statement, file = file_, bytes = file_bytes_,
                      segment_bytes = tools_.context.host.segment_bytes, stop = stop_.get_token(),
                      rule = tools_.context.challenges,
-                     scope = is_alone ? filecoin::Scope::start : filecoin::Scope::all] {
+                     scope = starts_early ? filecoin::Scope::start : filecoin::Scope::all] {
     filecoin::Generator generator = read_proofs(statement, file->get(), bytes, stop, rule, scope);
     const filecoin::Circuit circuit = generator.type().circuit;
     *contents = std::make_shared<const Contents>(std::move(generator), filecoin::shape_of(circuit),
