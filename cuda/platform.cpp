@@ -12,6 +12,7 @@
 #include "cuda/curve/points.h"
 #include "cuda/tuning.h"
 #include "io/base/text.h"
+#include "prover/point_checker.h"
 
 namespace sealant::cuda {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Card> choose_cards(const std::string& only_card) {
   return cards;
 }
 
-class GpuPlatform final : public prover::Platform {
+class GpuPlatform final : public prover::Platform, public prover::PointChecker {
  public:
   explicit GpuPlatform(const PlatformOptions& options) : options_(options) {}
 
@@ -61,17 +62,11 @@ class GpuPlatform final : public prover::Platform {
 
   std::optional<std::size_t> decode_points(prover::Group group,
                                            std::span<std::byte> points) override {
-    const std::scoped_lock lock(mutex_);
-    select_home();
-    if (!decoder_) decoder_ = std::make_unique<Decoder>();
-    auto& [stream, on_card, on_host] = *decoder_;
-    const auto count = static_cast<u32>(points.size() / prover::point_bytes(group));
-    stream.clear(on_card.data(), sizeof(u32));
-    cuda::decode_points(stream, group, points.data(), count, on_card.data<u32>());
-    stream.copy(on_host.data(), on_card.data(), sizeof(u32));
-    stream.finish();
-    const u32 bad_from_end = *on_host.data<u32>();
-    return bad_from_end == 0 ? std::nullopt : std::optional<std::size_t>(count - bad_from_end);
+    return first_bad(cuda::decode_points, group, points);
+  }
+
+  bool vouches_for(prover::Group group, std::span<const std::byte> points) override {
+    return !first_bad(check_points, group, points);
   }
 
   void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,
@@ -105,6 +100,20 @@ class GpuPlatform final : public prover::Platform {
     Buffer on_card{Buffer::Kind::device, sizeof(u32)};
     Buffer on_host{Buffer::Kind::pinned, sizeof(u32)};
   };
+
+  std::optional<std::size_t> first_bad(auto kernel, prover::Group group, auto points) {
+    const std::scoped_lock lock(mutex_);
+    select_home();
+    if (!decoder_) decoder_ = std::make_unique<Decoder>();
+    auto& [stream, on_card, on_host] = *decoder_;
+    const auto count = static_cast<u32>(points.size() / prover::point_bytes(group));
+    stream.clear(on_card.data(), sizeof(u32));
+    kernel(stream, group, points.data(), count, on_card.data<u32>());
+    stream.copy(on_host.data(), on_card.data(), sizeof(u32));
+    stream.finish();
+    const u32 bad_from_end = *on_host.data<u32>();
+    return bad_from_end == 0 ? std::nullopt : std::optional<std::size_t>(count - bad_from_end);
+  }
 
   /// Work that belongs to no card goes to the first that was opened, and leaves the others alone.
   void select_home() {

@@ -101,6 +101,19 @@ std::optional<std::size_t> DeviceSet::decode_points(Group group, std::span<std::
   }
 }
 
+bool DeviceSet::vouches_for(Group group, std::span<const std::byte> points) {
+  try {
+    return on(sharer(), [&](Platform& platform) {
+      auto* const checker = dynamic_cast<PointChecker*>(&platform);
+      return checker != nullptr && checker->vouches_for(group, points);
+    });
+  } catch (const Error& error) {
+    // Decoding comes next, and tells a full card from a faulty one.
+    if (error.code() != Code::out_of_memory && error.code() != Code::device_failed) throw;
+    return false;
+  }
+}
+
 void DeviceSet::multiply_generator(Group group, std::span<const Fr> scalars,
                                    std::span<std::byte> points) {
   on(sharer(), [&](Platform& platform) { platform.multiply_generator(group, scalars, points); });

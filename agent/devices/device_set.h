@@ -12,10 +12,11 @@
 
 #include "io/base/units.h"
 #include "prover/platform.h"
+#include "prover/point_checker.h"
 
 namespace sealant::agent {
 
-class DeviceSet final : public prover::Platform {
+class DeviceSet final : public prover::Platform, public prover::PointChecker {
  public:
   /// Called on the thread that met the fault.
   using OnFault = std::function<void(const std::string& device_id, const Error& error)>;
@@ -40,6 +41,8 @@ class DeviceSet final : public prover::Platform {
   /// is called bad, and all must be read again.
   std::optional<std::size_t> decode_points(prover::Group group,
                                            std::span<std::byte> points) override;
+  /// A card is taken at its word: this changes no point, and decoding checks them again.
+  bool vouches_for(prover::Group group, std::span<const std::byte> points) override;
   void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,
                           std::span<std::byte> points) override;
   void multiply_points(std::span<prover::G1Affine> points,

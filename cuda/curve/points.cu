@@ -14,7 +14,8 @@ struct Decode : PointKernel<F> {
   static constexpr u32 kThreads = PointKernel<F>::kThreads;
   using Shared = std::array<Affine<F>, kThreads>;
 
-  Affine<F>* points;
+  const Affine<F>* points;
+  Affine<F>* decoded;  ///< The same, or null for a check alone.
   u32 count;
   u32* bad_from_end;
 
@@ -31,7 +32,7 @@ struct Decode : PointKernel<F> {
         store_maximum(bad_from_end, count - (first + thread));
       }
     });
-    move(points + first, tile.data(), held);
+    if (decoded != nullptr) move(decoded + first, tile.data(), held);
   }
 
   SEALANT_INLINE static void move(Affine<F>* target, const Affine<F>* source, u32 held) {
@@ -67,9 +68,14 @@ struct MultiplyFixedBase : PointKernel<F> {
 };
 
 template <class F>
-void decode_in(Stream& stream, std::byte* points, u32 count, u32* bad_from_end) {
+void decode_in(Stream& stream, const std::byte* points, std::byte* decoded, u32 count,
+               u32* bad_from_end) {
   launch_blocks(stream, divide_up(count, Decode<F>::kThreads),
-                Decode<F>{{}, reinterpret_cast<Affine<F>*>(points), count, bad_from_end});
+                Decode<F>{{},
+                          reinterpret_cast<const Affine<F>*>(points),
+                          reinterpret_cast<Affine<F>*>(decoded),
+                          count,
+                          bad_from_end});
 }
 
 template <class F>
@@ -86,7 +92,13 @@ void multiply_in(Stream& stream, const std::byte* table, const Fr* scalars, u32 
 
 void decode_points(Stream& stream, prover::Group group, std::byte* points, u32 count,
                    u32* bad_from_end) {
-  (group == prover::Group::g1 ? decode_in<Fp> : decode_in<Fp2>)(stream, points, count,
+  (group == prover::Group::g1 ? decode_in<Fp> : decode_in<Fp2>)(stream, points, points, count,
+                                                                bad_from_end);
+}
+
+void check_points(Stream& stream, prover::Group group, const std::byte* points, u32 count,
+                  u32* bad_from_end) {
+  (group == prover::Group::g1 ? decode_in<Fp> : decode_in<Fp2>)(stream, points, nullptr, count,
                                                                 bad_from_end);
 }
 

@@ -14,6 +14,10 @@ namespace sealant::cuda {
 void decode_points(Stream& stream, prover::Group group, std::byte* points, u32 count,
                    u32* bad_from_end);
 
+/// The same, but it writes no point.
+void check_points(Stream& stream, prover::Group group, const std::byte* points, u32 count,
+                  u32* bad_from_end);
+
 /// A fixed base's table holds d * 2^(kTableBits * w) times it at index (w << kTableBits) + d.
 inline constexpr u32 kTableBits = 12;
 inline constexpr u32 kTableWindows = divide_up(255U, kTableBits);

@@ -10,6 +10,7 @@
 #include "prover/host_memory.h"
 #include "prover/parallel.h"
 #include "prover/platform.h"
+#include "prover/point_checker.h"
 
 namespace sealant::prover {
 namespace {
@@ -18,6 +19,9 @@ using Clock = std::chrono::steady_clock;
 using Place = PieceState::Place;
 
 constexpr auto kWaitingInterval = std::chrono::milliseconds(5);
+/// These are decoded at once, so that a small file, such as WinningPoSt's, is finished when it is
+/// read.
+constexpr PieceNumber kPromptPieces = 16;
 
 /// Runs `work` without the lock, and returns what it threw.
 template <class Work>
@@ -45,6 +49,7 @@ struct BaseStore::Buffer {
   HostMemory memory;
   Pin pin;  ///< After the memory, so that it is dropped before it.
   Piece piece;
+  bool sound = false;  ///< Its points were decoded or checked.
 };
 
 BaseStore::BaseStore(std::unique_ptr<BaseFiles> files, Platform& platform,
@@ -78,7 +83,8 @@ bool BaseStore::present(PieceNumber piece) const {
 
 bool BaseStore::filled() const {
   for (PieceNumber piece = 0; piece < holding_.kept; ++piece) {
-    if (states_[piece].place != Place::kept || !present(piece) || !buffers_[piece]->piece.decoded)
+    const PieceState& state = states_[piece];
+    if (state.place != Place::kept || state.spoilt || !buffers_[piece] || !buffers_[piece]->sound)
       return false;
   }
   return true;
@@ -99,7 +105,11 @@ BaseStore::State BaseStore::state() const {
 
 std::optional<Error> BaseStore::await_filled() {
   Lock lock(mutex_);
-  changed_.wait(lock, [this] { return filled() || failure_; });
+  const auto is_decoded = [](const auto& buffer) { return buffer->piece.decoded; };
+  changed_.wait(lock, [&] {
+    return failure_ ||
+           (filled() && std::ranges::all_of(std::span(buffers_).first(holding_.kept), is_decoded));
+  });
   return failure_;
 }
 
@@ -247,16 +257,24 @@ BaseStore::Task BaseStore::start_drop(PieceNumber piece) {
   };
 }
 
-/// Not a piece that a reader is about to want.
+/// Not a piece that a reader is about to want. One that was checked waits for the store to be
+/// filled, and for the end of its proofs, unless it is H's: each of their partitions would decode
+/// that.
 BaseStore::Task BaseStore::start_decoding() {
   if (decoding_.size() == kDecoders) return {};
-  const auto is_due = [this](PieceNumber piece) {
+  const bool is_filling = allowance_.fill && !filled();
+  const auto can_wait = [&](PieceNumber piece) {
+    return buffers_[piece]->sound &&
+           (is_filling || (!outlooks_.empty() && grid_.range(piece).query != Query::h));
+  };
+  const auto is_due = [&](PieceNumber piece) {
     const auto expects = [piece](const Outlook* reader) {
       return std::ranges::count(reader->pieces, piece) != 0;
     };
     const bool raw =
         present(piece) && states_[piece].place == Place::kept && !buffers_[piece]->piece.decoded;
-    return raw && states_[piece].users == 0 && std::ranges::none_of(outlooks_, expects);
+    return raw && !can_wait(piece) && states_[piece].users == 0 &&
+           std::ranges::none_of(outlooks_, expects);
   };
   PieceNumber piece = 0;
   while (piece < holding_.kept && !is_due(piece)) ++piece;
@@ -265,14 +283,18 @@ BaseStore::Task BaseStore::start_decoding() {
   ++states_[piece].users;
 
   return [this, piece, buffer = buffers_[piece]](Lock& lock) {
+    bool only_checked = false;
     const std::optional<Error> failure = unlocked(lock, [&] {
+      only_checked = passes_check(piece, *buffer);
+      if (only_checked) return;
       with_urgency(Urgency::background, [&] { decode(piece, buffer->memory.bytes()); });
     });
     if (!failure_) failure_ = failure;
     decoding_.erase(piece);
     --states_[piece].users;
     states_[piece].spoilt = failure.has_value();
-    buffer->piece.decoded = true;
+    buffer->sound = true;
+    buffer->piece.decoded = !only_checked;
   };
 }
 
@@ -310,6 +332,13 @@ void BaseStore::read(Buffer& buffer, PieceNumber piece, bool keep, bool fill_pag
   const std::span<std::byte> bytes = files_->read(piece, buffer.memory.bytes(), fill_page_cache);
   if (is_new) buffer.pin = platform_.pin(buffer.memory.bytes());
   buffer.piece = {range, bytes, files_->decoded(range.query), keep};
+  buffer.sound = buffer.piece.decoded;
+}
+
+bool BaseStore::passes_check(PieceNumber piece, const Buffer& buffer) const {
+  auto* const checker = dynamic_cast<PointChecker*>(&platform_);
+  return checker != nullptr && piece >= kPromptPieces && !buffer.sound &&
+         checker->vouches_for(group_of(buffer.piece.range.query), buffer.piece.bytes);
 }
 
 void BaseStore::decode(PieceNumber piece, std::span<std::byte> bytes) const {

@@ -2,7 +2,8 @@
 // the others, on threads of its own, shortly before they are wanted.
 //
 // A piece can be used as soon as it is read, as a device decodes what it is given. The platform
-// decodes the kept pieces in place later, so that this is done only once.
+// decodes the kept pieces in place later, so that this is done only once. That takes longer than
+// reading them, and slows a card's proofs. So a card at first only checks most pieces.
 #pragma once
 
 #include <array>
@@ -66,12 +67,12 @@ class BaseStore {
     std::uint64_t kept_bytes = 0;
     std::uint64_t piece_bytes = 0;  ///< All memory for pieces: the ring's and that on its way too.
     std::uint64_t selection_bytes = 0;
-    bool filled = false;  ///< It has each piece that it may keep, and has decoded it.
+    bool filled = false;  ///< It has each piece that it may keep, and found it sound.
     std::optional<Error> failure;
     bool prepared_failed = false;  ///< The failure is the prepared file's.
   };
   [[nodiscard]] State state() const;
-  /// Waits for State::filled, or for the failure that it returns.
+  /// Waits until it is filled and all is decoded, or for the failure that it returns.
   std::optional<Error> await_filled();
 
   /// Null unless the piece is kept.
@@ -110,6 +111,7 @@ class BaseStore {
   Task start_drop(PieceNumber piece);
   Task start_decoding();
   void read(Buffer& buffer, PieceNumber piece, bool keep, bool fill_page_cache) const;
+  [[nodiscard]] bool passes_check(PieceNumber piece, const Buffer& buffer) const;
   void decode(PieceNumber piece, std::span<std::byte> bytes) const;
   PieceHandle hand_out(PieceNumber piece);
   [[nodiscard]] bool present(PieceNumber piece) const;

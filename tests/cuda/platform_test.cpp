@@ -165,6 +165,8 @@ TEST_CASE("GPU: faults of the disk") {
   check_read_faults(gpu(), with_room(room), emulated() ? 8 : 14);
 }
 
+TEST_CASE("GPU: loading an SRS") { check_loading(gpu()); }
+
 TEST_CASE("GPU: the pass over the ones runs beside the quotients, once for many partitions") {
   setup::CircuitShape shape = setup::filecoin_shape("porep");
   shape.inputs = 4;  // PoRep's own would be most of a small circuit's wide values.

@@ -37,6 +37,7 @@ std::vector<PieceNumber> read_all(const Holding& holding, std::vector<PieceState
 
 TEST_CASE("CPU: an SRS that streams") { check_streaming(*make_cpu_platform(), kNoOptions, 11); }
 TEST_CASE("CPU: faults of the disk") { check_read_faults(*make_cpu_platform(), kNoOptions, 9); }
+TEST_CASE("CPU: loading an SRS") { check_loading(*make_cpu_platform()); }
 
 TEST_CASE("store: an allowance goes to the ring, then to H, and to B in G1 last") {
   const PieceGrid grid({{(1U << 27) - 1, 130'169'893, 129'753'292, 33'063'788, 33'063'788}},

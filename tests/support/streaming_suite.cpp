@@ -164,6 +164,36 @@ void check_streaming(Platform& platform, const OptionsFor& options, unsigned log
   }
 }
 
+void check_loading(Platform& platform) {
+  StreamedCircuit job(platform, circuit_like("porep", 10));
+  const auto fill = [&](BaseStore& store) {
+    store.allow({.bytes = store.grid().bytes(), .fill = true});
+    BaseStore::State state;
+    for (; !state.filled && !state.failure; state = store.state()) std::this_thread::sleep_for(1ms);
+    return state.failure;
+  };
+  {
+    job.open(0);
+    BaseStore& store = *job.srs->bases;
+    const PieceNumber last = store.grid().pieces() - 1;
+    std::optional<BaseCursor> of_a_proof(store);
+    REQUIRE_FALSE(fill(store));
+    CHECK(store.kept(last)->decoded == (platform.name() == "cpu"));
+    of_a_proof.reset();
+    CHECK_FALSE(store.await_filled());
+    CHECK(store.kept(last)->decoded);
+  }
+
+  const io::Section section = io::read_params_layout(io::File(job.file.get(), "p"))[Query::b_g1];
+  flip_bit(job.file.get(), section.end() - 20);
+  job.open(0);
+  const BaseCursor of_a_proof(*job.srs->bases);
+  const std::optional<Error> failure = fill(*job.srs->bases);
+  REQUIRE(failure);
+  CHECK_THAT(failure->what(), ContainsSubstring("point " + std::to_string(section.count - 1) +
+                                                " of section \"b_g1\""));
+}
+
 void check_read_faults(Platform& platform, const OptionsFor& options, unsigned log_domain) {
   if (!io::io_uring_problem().empty()) SKIP(io::io_uring_problem());
   StreamedCircuit job(platform, circuit_like("porep", log_domain));

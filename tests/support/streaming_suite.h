@@ -52,4 +52,7 @@ using OptionsFor = std::function<prover::BackendOptions(const prover::SrsSizes&)
 void check_streaming(prover::Platform& platform, const OptionsFor& options, unsigned log_domain);
 void check_read_faults(prover::Platform& platform, const OptionsFor& options, unsigned log_domain);
 
+/// A load names a damaged point, although a card decodes most pieces only after it and its proofs.
+void check_loading(prover::Platform& platform);
+
 }  // namespace sealant::test
