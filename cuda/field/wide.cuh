@@ -2,6 +2,7 @@
 //
 // Each chain of carries is one statement of assembly, and nothing here loops on the GPU. With a
 // statement for each word, as in carry.cuh, a kernel of the sums takes far longer to compile.
+// A chain writes before it has read all its operands, so its results are marked with &.
 #pragma once
 
 #include <utility>
@@ -33,12 +34,12 @@ SEALANT_INLINE void each_index(const Body& body) {
 
 #define SEALANT_CHAIN_OF_3(op)                                                  \
   asm(op ".cc.u32 %0, %0, %3;" op "c.cc.u32 %1, %1, %4;" op "c.u32 %2, %2, %5;" \
-      : "+r"(a.words[0]), "+r"(a.words[1]), "+r"(a.words[2])                    \
+      : "+&r"(a.words[0]), "+&r"(a.words[1]), "+&r"(a.words[2])                 \
       : "r"(b.words[0]), "r"(b.words[1]), "r"(b.words[2]))
 #define SEALANT_CHAIN_OF_4(op)                                                        \
   asm(op ".cc.u32 %0, %0, %4;" op "c.cc.u32 %1, %1, %5;" op "c.cc.u32 %2, %2, %6;" op \
          "c.u32 %3, %3, %7;"                                                          \
-      : "+r"(a.words[0]), "+r"(a.words[1]), "+r"(a.words[2]), "+r"(a.words[3])        \
+      : "+&r"(a.words[0]), "+&r"(a.words[1]), "+&r"(a.words[2]), "+&r"(a.words[3])    \
       : "r"(b.words[0]), "r"(b.words[1]), "r"(b.words[2]), "r"(b.words[3]))
 
 template <int kWords>
@@ -64,14 +65,14 @@ SEALANT_INLINE Wide<3> add_with_sign(Wide<3> a, bool negative, const Wide<2>& b)
   const u32 mask = negative ? ~0U : 0;
   asm("{.reg .u32 t; add.cc.u32 t, %5, %5;"
       "addc.cc.u32 %0, %0, %3; addc.cc.u32 %1, %1, %4; addc.u32 %2, %2, %5;}"
-      : "+r"(a.words[0]), "+r"(a.words[1]), "+r"(a.words[2])
+      : "+&r"(a.words[0]), "+&r"(a.words[1]), "+&r"(a.words[2])
       : "r"(b.words[0] ^ mask), "r"(b.words[1] ^ mask), "r"(mask));
   return a;
 }
 
 SEALANT_INLINE Wide<3> add_above(Wide<3> a, const Wide<2>& b) {
   asm("add.cc.u32 %0, %0, %2; addc.u32 %1, %1, %3;"
-      : "+r"(a.words[1]), "+r"(a.words[2])
+      : "+&r"(a.words[1]), "+&r"(a.words[2])
       : "r"(b.words[0]), "r"(b.words[1]));
   return a;
 }
@@ -80,19 +81,19 @@ SEALANT_INLINE Wide<3> add_above(Wide<3> a, const Wide<2>& b) {
 
 SEALANT_INLINE void add_product(u32& low, u32& high, u32 x, u32 y) {
   asm("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.u32 %1, %2, %3, %1;"
-      : "+r"(low), "+r"(high)
+      : "+&r"(low), "+&r"(high)
       : "r"(x), "r"(y));
 }
 
 SEALANT_INLINE void add_product(Wide<3>& sum, u32 x, u32 y) {
   asm("mad.lo.cc.u32 %0, %3, %4, %0; madc.hi.cc.u32 %1, %3, %4, %1; addc.u32 %2, %2, 0;"
-      : "+r"(sum.words[0]), "+r"(sum.words[1]), "+r"(sum.words[2])
+      : "+&r"(sum.words[0]), "+&r"(sum.words[1]), "+&r"(sum.words[2])
       : "r"(x), "r"(y));
 }
 
 SEALANT_INLINE void add_like_products(Wide<3>& sum, const Wide<2>& x, const Wide<2>& y) {
   asm("mad.lo.cc.u32 %0, %3, %4, %0; madc.hi.cc.u32 %1, %3, %4, %1; madc.lo.u32 %2, %5, %6, %2;"
-      : "+r"(sum.words[0]), "+r"(sum.words[1]), "+r"(sum.words[2])
+      : "+&r"(sum.words[0]), "+&r"(sum.words[1]), "+&r"(sum.words[2])
       : "r"(x.words[0]), "r"(y.words[0]), "r"(x.words[1]), "r"(y.words[1]));
 }
 
