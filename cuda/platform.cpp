@@ -122,7 +122,7 @@ class GpuPlatform final : public prover::Platform, public prover::PointChecker {
     select(*home_);
   }
 
-  [[nodiscard]] static bool home_uses_fp64() { return false; }
+  [[nodiscard]] bool home_uses_fp64() const { return options_.fp64.value_or(tune(*home_).fp64); }
 
   const PlatformOptions options_;
   const std::vector<Card> cards_ = choose_cards(options_.only_card);

@@ -61,17 +61,18 @@ SEALANT_CALLED void called_double(JacobianW<F>& p) {
   p = minus_twice<F>({p.x, negate_if(true, p.w), p.z});
 }
 
-/// For a `p` that is not the identity. Eight products and three squares.
+/// For a `p` that is not the identity. Its eleven products are calls, so that a loop of it and a
+/// doubling fits the instruction cache.
 template <class F>
 SEALANT_INLINE void add(JacobianW<F>& sum, const AffineW<F>& p, bool subtract) {
   if (is_zero(sum.z)) {
     sum = {p.x, negate_if(subtract, p.w), F::one()};
     return;
   }
-  const F zz = lazy_square(sum.z);
-  const F dx = product_plus(p.x, zz, minus(sum.x));
+  const F zz = called_product(sum.z, sum.z);
+  const F dx = add_up(called_product(p.x, zz), minus(sum.x));
   // If `subtract`, this is the negative of the difference.
-  const F dw = product_plus(p.w, lazy_product(zz, sum.z), with_sign(!subtract, sum.w));
+  const F dw = add_up(called_product(p.w, called_product(zz, sum.z)), with_sign(!subtract, sum.w));
   // For opposite points, the formulas leave z zero.
   if (may_be_zero(dx) && is_zero(dx) && is_zero(dw)) [[unlikely]] {
     JacobianW<F> in_memory = sum;
@@ -80,14 +81,14 @@ SEALANT_INLINE void add(JacobianW<F>& sum, const AffineW<F>& p, bool subtract) {
     return;
   }
   const F step = add_up(dx, plus(dx));
-  sum.z = lazy_product(sum.z, step);
-  const F step2 = lazy_square(step);
-  const F cubic = dx * step2;
-  const F q = sum.x * step2;
-  sum.x = square_plus(dw, minus(cubic), minus<2>(q));
+  sum.z = called_product(sum.z, step);
+  const F step2 = called_product(step, step);
+  const F cubic = called_product(dx, step2);
+  const F q = called_product(sum.x, step2);
+  sum.x = add_up(called_product(dw, dw), minus(cubic), minus<2>(q));
   const F run = add_up(choose(subtract, q, sum.x), minus(choose(subtract, sum.x, q)));
-  // Not from F{}: the compiler may give its zero words one register with those of the addend.
-  sum.w = add_up(F::zero(), minus<2>(product_sum(dw, run, sum.w, cubic)));
+  sum.w =
+      add_up(F::zero(), minus<2>(called_product(dw, run)), minus<2>(called_product(sum.w, cubic)));
 }
 
 /// For any `p`.

@@ -173,7 +173,7 @@ struct Multiply : PointKernel<F> {
       const LambdaDigits::Digit digit = digits.take();
       if (digit.multiple == LambdaDigits::kMultiples) continue;
       AffineW<F> addend = shared.multiples[digit.multiple][thread].inner;
-      if (digit.power != 0) addend.x = beta<F>(digit.power) * addend.x;
+      if (digit.power != 0) addend.x = called_product(beta<F>(digit.power), addend.x);
       add(sum, addend, digit.negative);
     }
     sum.z = called_product(sum.z, z);
