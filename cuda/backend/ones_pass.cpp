@@ -106,14 +106,13 @@ void OnesPass::request() {
 
 void OnesPass::advance() {
   request();
-  for (std::size_t left = turns_.size(); left > 0; --left) {
-    const Turn& turn = turns_.front();
-    if (turn.upload ? !turn.upload->arrived() : !sections_.has(stretches_[turn.stretch].query))
-      return;
-    sum(turn);
-    turns_.pop_front();
-    request();
-  }
+  if (turns_.empty()) return;
+  const Turn& turn = turns_.front();
+  if (turn.upload ? !turn.upload->arrived() : !sections_.has(stretches_[turn.stretch].query))
+    return;
+  sum(turn);
+  turns_.pop_front();
+  request();
 }
 
 bool OnesPass::poll() {

@@ -26,7 +26,8 @@ class OnesPass {
   /// Has the pass run for those that have joined. Until then they only share the runs for others.
   void make_due();
 
-  /// Queues the sums over the stretches that have arrived, and asks for more. Never waits long.
+  /// Queues the sums over the next stretch if it has arrived, and asks for more. Never waits long.
+  /// One at a time, as a WinningPoSt waits for all that is queued.
   void advance();
   /// Waits a moment for the next stretch, as Stepper::poll does.
   bool poll();
