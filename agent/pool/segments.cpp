@@ -12,6 +12,8 @@ namespace {
 
 /// Faulting pages in is most of the time that a pool takes to grow.
 unsigned maker_threads() { return std::clamp(std::thread::hardware_concurrency(), 2U, 16U); }
+/// A seal takes its segments a partition at a time. More threads would only crowd out a PoSt.
+constexpr unsigned kMakersForBulk = 4;
 
 }  // namespace
 
@@ -35,7 +37,8 @@ void PinnedSegment::repin() {
 
 PinnedSegments::PinnedSegments(Context& context)
     : context_(context),
-      threads_(context.loop, "segments", maker_threads(), ThreadPool::Reserve::for_posts) {
+      threads_(context.loop, "segments", maker_threads(), ThreadPool::Reserve::for_posts,
+               kMakersForBulk) {
   const HostPlan& plan = context.host;
   if (!plan.small_pages_reason.empty()) {
     context.note_fallback("small_pages", plan.small_pages_reason);

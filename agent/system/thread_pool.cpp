@@ -2,12 +2,16 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 namespace sealant::agent {
 
-ThreadPool::ThreadPool(Loop& loop, const std::string& name, unsigned threads, Reserve reserve)
+ThreadPool::ThreadPool(Loop& loop, const std::string& name, unsigned threads, Reserve reserve,
+                       unsigned most_for_bulk)
     : loop_(loop) {
   using enum ipc::Priority;
-  std::vector<ipc::Priority> classes(threads, bulk);
+  std::vector<ipc::Priority> classes(std::min(threads, most_for_bulk), bulk);
+  classes.resize(threads, window_post);
   if (reserve == Reserve::for_posts) classes.insert(classes.end(), {window_post, winning_post});
   threads_.reserve(classes.size());
   try {

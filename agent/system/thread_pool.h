@@ -23,8 +23,9 @@ class ThreadPool {
     for_posts,
   };
 
-  /// Throws as start_thread() does.
-  ThreadPool(Loop& loop, const std::string& name, unsigned threads, Reserve reserve);
+  /// Bulk work gets at most `most_for_bulk` of the threads. Throws as start_thread() does.
+  ThreadPool(Loop& loop, const std::string& name, unsigned threads, Reserve reserve,
+             unsigned most_for_bulk = ~0U);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() { stop(); }
