@@ -70,7 +70,8 @@ TEST_CASE("agent: it is ready only after its preloads, and feeds the watchdog me
   agent.inject("hold.disk");
   agent.spawn();
   agent.await_held("disk");
-  CHECK_FALSE(has(systemd.await("STATUS=Preloading") + systemd.await("WATCHDOG=1"), "READY"));
+  CHECK_FALSE(has(systemd.await("STATUS=Preloading"), "READY"));
+  CHECK_FALSE(has(systemd.await("WATCHDOG=1"), "READY"));
   CHECK_FALSE(agent.status().ready);
 
   agent.clear("hold.disk");
