@@ -1,6 +1,5 @@
 #include "cuda/bases/uploader.h"
 
-#include <exception>
 #include <utility>
 
 #include "cuda/curve/points.h"
@@ -29,31 +28,21 @@ std::vector<BaseRange> Uploader::copy(BaseRange range, std::byte* target) {
     if (cancelled_) throw Error(Code::cancelled, "the upload of bases is no longer wanted");
   };
   std::vector<BaseRange> undecoded;
-  std::vector<prover::PieceHandle> in_flight;
-  std::exception_ptr failure;
-  try {
-    while (range.count != 0) {
+  while (range.count != 0) {
+    require_wanted();
+    const prover::PieceHandle piece = cursor_.get(range, [&] {
+      waits_for_disk_ = true;
       require_wanted();
-      in_flight.push_back(cursor_.get(range, [&] {
-        waits_for_disk_ = true;
-        require_wanted();
-      }));
-      waits_for_disk_ = false;
-      const prover::Piece& piece = *in_flight.back();
-      const BaseRange part = piece.overlap(range);
-      stream_->copy(target, piece.bytes_of(part).data(), part.bytes());
-      if (!piece.decoded) undecoded.push_back(part);
-      target += part.bytes();
-      range = {range.query, part.end(), range.count - part.count};
-      if (piece.kept) continue;
-      stream_->finish();
-      in_flight.clear();
-    }
-  } catch (...) {
-    failure = std::current_exception();
+    });
+    waits_for_disk_ = false;
+    const BaseRange part = piece->overlap(range);
+    stream_->copy(target, piece->bytes_of(part).data(), part.bytes());
+    // A WinningPoSt's copies wait for all that are queued, in any stream.
+    stream_->finish();
+    if (!piece->decoded) undecoded.push_back(part);
+    target += part.bytes();
+    range = {range.query, part.end(), range.count - part.count};
   }
-  stream_->finish();
-  if (failure) std::rethrow_exception(failure);
   return undecoded;
 }
 
