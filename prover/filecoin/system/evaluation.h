@@ -8,9 +8,9 @@
 //   enforce(a,b,c) The row a * b = c.
 //   product, choose, number, bit
 //                  A value that is no linear combination, and so is good only for alloc().
-//   begins_part()  Cuts a unit into parts. The rows up to the next call are left out if it is
-//   false. expect(x, y)   Compares two values that differ if the vanilla proofs are damaged. Word,
-//   Bits, Sum, alloc_word, enforce_bits
+//   begins_part()  Cuts a unit into parts. If it is false, the rows up to the next are left out.
+//   expect(x, y)   Compares two values that differ if the vanilla proofs are damaged.
+//   Word, Bits, Sum, alloc_word, enforce_bits
 //                  The same for 32 bits at once: see word.h.
 //
 // A system with several ways runs that many copies of a gadget in step, each on its own values.
