@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "io/base/text.h"
 #include "prover/bases/files.h"
@@ -105,10 +106,10 @@ BaseStore::State BaseStore::state() const {
 
 std::optional<Error> BaseStore::await_filled() {
   Lock lock(mutex_);
-  const auto is_decoded = [](const auto& buffer) { return buffer->piece.decoded; };
-  changed_.wait(lock, [&] {
+  changed_.wait(lock, [this] {
     return failure_ ||
-           (filled() && std::ranges::all_of(std::span(buffers_).first(holding_.kept), is_decoded));
+           (filled() && std::ranges::all_of(std::views::iota(0U, holding_.kept),
+                                            std::bind_front(&BaseStore::is_final, this)));
   });
   return failure_;
 }
@@ -257,23 +258,22 @@ BaseStore::Task BaseStore::start_drop(PieceNumber piece) {
   };
 }
 
+bool BaseStore::is_final(PieceNumber piece) const {
+  const Buffer& buffer = *buffers_[piece];
+  return buffer.piece.decoded || (buffer.sound && buffer.piece.range.query != Query::h);
+}
+
 /// Not a piece that a reader is about to want. One that was checked waits for the store to be
-/// filled, and for the end of its proofs, unless it is H's: each of their partitions would decode
-/// that.
+/// filled.
 BaseStore::Task BaseStore::start_decoding() {
   if (decoding_.size() == kDecoders) return {};
   const bool is_filling = allowance_.fill && !filled();
-  const auto can_wait = [&](PieceNumber piece) {
-    return buffers_[piece]->sound &&
-           (is_filling || (!outlooks_.empty() && grid_.range(piece).query != Query::h));
-  };
   const auto is_due = [&](PieceNumber piece) {
     const auto expects = [piece](const Outlook* reader) {
       return std::ranges::count(reader->pieces, piece) != 0;
     };
-    const bool raw =
-        present(piece) && states_[piece].place == Place::kept && !buffers_[piece]->piece.decoded;
-    return raw && !can_wait(piece) && states_[piece].users == 0 &&
+    const bool has_work = present(piece) && states_[piece].place == Place::kept && !is_final(piece);
+    return has_work && !(is_filling && buffers_[piece]->sound) && states_[piece].users == 0 &&
            std::ranges::none_of(outlooks_, expects);
   };
   PieceNumber piece = 0;

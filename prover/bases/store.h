@@ -2,8 +2,9 @@
 // the others, on threads of its own, shortly before they are wanted.
 //
 // A piece can be used as soon as it is read, as a device decodes what it is given. The platform
-// decodes the kept pieces in place later, so that this is done only once. That takes longer than
-// reading them, and slows a card's proofs. So a card at first only checks most pieces.
+// decodes the kept pieces in place later, so that this is done only once. For a card that takes
+// longer than reading them, and slows the host's part of its proofs. So a card only checks most
+// pieces, and then decodes those of H, which each partition reads.
 #pragma once
 
 #include <array>
@@ -72,7 +73,7 @@ class BaseStore {
     bool prepared_failed = false;  ///< The failure is the prepared file's.
   };
   [[nodiscard]] State state() const;
-  /// Waits until it is filled and all is decoded, or for the failure that it returns.
+  /// Waits until it is filled and has no more to decode, or for the failure that it returns.
   std::optional<Error> await_filled();
 
   /// Null unless the piece is kept.
@@ -115,6 +116,8 @@ class BaseStore {
   void decode(PieceNumber piece, std::span<std::byte> bytes) const;
   PieceHandle hand_out(PieceNumber piece);
   [[nodiscard]] bool present(PieceNumber piece) const;
+  /// Whether a kept piece needs no more checking or decoding.
+  [[nodiscard]] bool is_final(PieceNumber piece) const;
   [[nodiscard]] bool filled() const;
 
   const std::unique_ptr<BaseFiles> files_;

@@ -165,7 +165,8 @@ void check_streaming(Platform& platform, const OptionsFor& options, unsigned log
 }
 
 void check_loading(Platform& platform) {
-  StreamedCircuit job(platform, circuit_like("porep", 10));
+  // H has more pieces than are decoded at once.
+  StreamedCircuit job(platform, circuit_like("porep", 12));
   const auto fill = [&](BaseStore& store) {
     store.allow({.bytes = store.grid().bytes(), .fill = true});
     BaseStore::State state;
@@ -176,18 +177,15 @@ void check_loading(Platform& platform) {
     job.open(0);
     BaseStore& store = *job.srs->bases;
     const PieceNumber last = store.grid().pieces() - 1;
-    std::optional<BaseCursor> of_a_proof(store);
     REQUIRE_FALSE(fill(store));
-    CHECK(store.kept(last)->decoded == (platform.name() == "cpu"));
-    of_a_proof.reset();
     CHECK_FALSE(store.await_filled());
-    CHECK(store.kept(last)->decoded);
+    CHECK(store.kept(store.grid().pieces_of(store.grid().section(Query::h)).back())->decoded);
+    CHECK(store.kept(last)->decoded == (platform.name() == "cpu"));
   }
 
   const io::Section section = io::read_params_layout(io::File(job.file.get(), "p"))[Query::b_g1];
   flip_bit(job.file.get(), section.end() - 20);
   job.open(0);
-  const BaseCursor of_a_proof(*job.srs->bases);
   const std::optional<Error> failure = fill(*job.srs->bases);
   REQUIRE(failure);
   CHECK_THAT(failure->what(), ContainsSubstring("point " + std::to_string(section.count - 1) +
