@@ -157,7 +157,7 @@ func (c *circuit) recordProof(key, proofHex string, isWhole bool) error {
 		err = c.judge(proof)
 	}
 	if err != nil {
-		c.record(key+".proofs", "invalid")
+		c.record(key+".proofs", verdictAfter(err))
 		return err
 	}
 	var digests string

@@ -16,6 +16,16 @@ import (
 	"time"
 )
 
+var errOutOfTime = errors.New("out of time")
+
+// verdictAfter names the outcome of a verifier that did not accept a proof.
+func verdictAfter(err error) string {
+	if errors.Is(err, errOutOfTime) || errors.Is(err, exec.ErrNotFound) {
+		return "unjudged"
+	}
+	return "invalid"
+}
+
 // A line is a command and its arguments. Parts that are lists are spliced in.
 func line(parts ...any) []string {
 	var words []string
@@ -51,7 +61,7 @@ func (b *bench) output(seconds int, words []string) (stdout, stderr []byte, err 
 	cmd.Stdout, cmd.Stderr = &out, &errs
 	if err = cmd.Run(); err != nil {
 		if ctx.Err() != nil {
-			err = errors.New("out of time")
+			err = errOutOfTime
 		}
 		err = fmt.Errorf("%s: %w\n%.3000s", words[0], err, lastLines(append(out.Bytes(), errs.Bytes()...), 12))
 	}

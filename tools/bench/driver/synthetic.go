@@ -104,7 +104,7 @@ func (s *synthetic) collect(key, folder, params string) (c2Result, error) {
 		text, readErr := os.ReadFile(proof)
 		_, _, err := s.output(60, line("sealant", "verify", "--vk", params, "--proof", proof, "--inputs", inputs))
 		if err := errors.Join(readErr, err); err != nil {
-			s.record(key+".proofs", "invalid")
+			s.record(key+".proofs", verdictAfter(err))
 			return result, err
 		}
 		all = append(all, text...)

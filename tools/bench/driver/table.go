@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 // absent stands for a number that was not measured. Arithmetic keeps it, and comparisons fail.
 var absent = math.NaN()
+
+var failedProof = regexp.MustCompile("INVALID|DIFFERENT|NOT JUDGED")
 
 type table struct {
 	strings.Builder
@@ -64,7 +67,7 @@ func (t *table) line(work string, peer, ours float64, unit, target string, margi
 	}
 	if t.isFullSize && !math.IsNaN(margin) {
 		verdict = "missed"
-		if margin >= 0 && !strings.Contains(note, "INVALID") && !strings.Contains(note, "DIFFERENT") {
+		if margin >= 0 && !failedProof.MatchString(note) {
 			verdict = "met"
 		}
 	}
@@ -87,9 +90,11 @@ func (t *table) proofs(key, otherKey string) string {
 	switch {
 	case ours == "invalid" || other == "invalid":
 		return "INVALID proof"
+	case ours == "unjudged":
+		return "NOT JUDGED"
 	case ours == "":
 		return ""
-	case other == "" || other == "random" || ours == "random":
+	case other == "" || other == "random" || other == "unjudged" || ours == "random":
 		return "verified"
 	case strings.HasPrefix(ours, other):
 		return "verified, same bytes"
