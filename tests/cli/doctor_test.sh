@@ -16,6 +16,8 @@ with_marker bellperson 'SEALANT-LINKED:supraseal-c2:0.1.2;'
 printf '#!/bin/sh\nexec lotus\n' >bin/wrapper
 check "a patched program holds Sealant" says 0 'filecoin-proofs-api 19.1.0' sealant doctor --program bin/lotus
 check "  by its name on the PATH too" exits 0 env PATH="$PWD/bin:$PATH" sealant doctor --program lotus
+{ head -c $((1024 * 1024 - 20)) /dev/zero && printf 'SEALANT-LINKED:proofs-api:19.1.0;'; } >bin/large
+check "  also where its marker spans two reads" says 0 'filecoin-proofs-api 19.1.0' sealant doctor --program bin/large
 check "the drop-in is told apart" says 0 'still synthesises' sealant doctor --program bin/bellperson
 check "one plain program among others is a problem" says 1 'sealant-patch' sealant doctor --program bin/lotus /bin/true
 check "the program that seeks the marker has none" exits 1 sealant doctor --program sealant

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 #include <sstream>
 
 #include "io/base/system.h"
 #include "io/base/text.h"
+#include "io/base/units.h"
+#include "io/file.h"
 
 namespace sealant::doctor {
 namespace {
@@ -44,30 +47,40 @@ std::optional<std::string> linked_version(std::string_view bytes, const std::str
   return std::nullopt;
 }
 
+/// As many of these bytes as the file has.
+std::string read_part(const io::File& file, std::uint64_t offset, std::uint64_t most) {
+  std::string bytes(std::min(most, file.size() - offset), '\0');
+  file.read(offset, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+std::optional<std::string> linked_version(const io::File& file, const std::string& crate) {
+  constexpr std::uint64_t kOverlap = 128;  // More than a marker.
+  for (std::uint64_t offset = 0; offset < file.size(); offset += kMiB) {
+    if (auto version = linked_version(read_part(file, offset, kMiB + kOverlap), crate)) {
+      return version;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Finding check_program(const std::string& name) {
   const std::string path = find_program(name);
   const std::string shown = printable(path);
-  const Fd fd = open_file(path, O_RDONLY | O_NONBLOCK);
-  const std::uint64_t size = file_size(fd.get(), shown);
-  Mapping mapping;
-  std::string_view bytes;
-  if (size != 0) {
-    mapping = Mapping(fd.get(), size, Mapping::Access::read, shown);
-    bytes = {reinterpret_cast<const char*>(mapping.bytes().data()), size};
-  }
+  const io::File file(open_file(path, O_RDONLY | O_NONBLOCK).get(), shown);
 
-  if (const auto version = linked_version(bytes, "proofs-api")) {
+  if (const auto version = linked_version(file, "proofs-api")) {
     return {"program", Level::ok,
             shown + " holds Sealant, in place of filecoin-proofs-api " + *version};
   }
-  if (const auto version = linked_version(bytes, "supraseal-c2")) {
+  if (const auto version = linked_version(file, "supraseal-c2")) {
     return {"program", Level::ok,
             shown + " holds Sealant in place of supraseal-c2 " + *version +
                 " only, so it still synthesises its own witnesses"};
   }
-  if (bytes.starts_with("#!")) {
+  if (read_part(file, 0, 2) == "#!") {
     return {"program", Level::problem, shown + " is a script, which holds no prover",
             "# name the program that it starts"};
   }
