@@ -40,7 +40,7 @@ check "with no option, the agent's folder is checked" has_files "$SCRATCH/params
 check "  by params check too" says 0 "$SCRATCH/params/v28-" sealant params check window-2k
 FIL_PROOFS_PARAMETER_CACHE=bin check "  but the folder of Lotus's variable comes first" has_files bin
 quietly sealant drain
-check "a drain is shown" finds drain warning 'drain --resume'
+eventually "a drain is shown" finds drain warning 'drain --resume'
 kill "$agent" && wait "$agent"
 check "a stopped agent's folder is not" not has_files "$SCRATCH/params"
 
