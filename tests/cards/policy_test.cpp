@@ -109,7 +109,7 @@ TEST_CASE(
     CHECK(decode(3 * point, [&](std::span<std::byte>) { return named; }).card_was_wrong);
     CHECK(decode(3 * point, [&](auto some) { return sound(some).value_or(named); }).card_was_wrong);
   }
-  for (int round = 0; round < 300; ++round) {
+  for (int round = 0; round < 500; ++round) {
     CHECK(decode(70 * point, flips_after).card_was_wrong);
     CHECK(decode(70 * point, flips_before).card_was_wrong);
   }

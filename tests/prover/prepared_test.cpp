@@ -154,7 +154,7 @@ TEST_CASE("prepared: after a stop at any point, it goes on to the same bytes") {
   small.prepare_from_secrets();
   const std::string right = read_file(small.path);
   std::size_t latest_start = 0;
-  for (std::size_t last = 0;; last += 3) {
+  for (std::size_t last = 0;; ++last) {
     CAPTURE(last);
     std::filesystem::remove(small.path);
     if (small.prepare_until(last)) break;
