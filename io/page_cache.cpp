@@ -28,9 +28,9 @@ bool mincore_is_honest(const File& file) {
 
 /// The part of a file that some ranges span, mapped once. Each mapping and unmapping waits for the
 /// page faults of all the process's threads, and holds up those that follow.
-class Mapping {
+class MappedRanges {
  public:
-  Mapping(const File& file, std::span<const ReadRange> ranges) {
+  MappedRanges(const File& file, std::span<const ReadRange> ranges) {
     for (const ReadRange& range : ranges) {
       begin_ = std::min(begin_, page_of(range.offset));
       end_ = std::max(end_, range.offset + range.destination.size());
@@ -38,9 +38,9 @@ class Mapping {
     start_ =
         mmap(nullptr, end_ - begin_, PROT_READ, MAP_SHARED, file.fd(), static_cast<off_t>(begin_));
   }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() {
+  MappedRanges(const MappedRanges&) = delete;
+  MappedRanges& operator=(const MappedRanges&) = delete;
+  ~MappedRanges() {
     if (start_ != MAP_FAILED) munmap(start_, end_ - begin_);
   }
 
@@ -98,7 +98,7 @@ bool is_in_page_cache(const File& file, std::span<const ReadRange> ranges) {
   const std::optional<File> own = file.reopen(0);
   if (own) posix_fadvise(own->fd(), 0, 0, POSIX_FADV_RANDOM);
   const File& probed = own ? *own : file;
-  std::optional<Mapping> mapping;
+  std::optional<MappedRanges> mapping;
   if (mincore_is_honest(file)) mapping.emplace(probed, ranges);
 
   // A read that misses brings its page in, so each call must look at other pages.

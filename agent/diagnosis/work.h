@@ -21,8 +21,8 @@ struct FailedTry {
 
 /// A thread has it, or a lane, or the loop: never two at once.
 struct Work : Submission {
-  std::vector<std::shared_ptr<PinnedSegment>>
-      memory;  ///< Empty once its witness has left the pool.
+  /// Empty once its witness has left the pool.
+  std::vector<std::shared_ptr<PinnedSegment>> memory;
   std::shared_ptr<const prover::Srs> srs;
   std::shared_ptr<prover::Partition> partition;
   bool last_of_job = false;
