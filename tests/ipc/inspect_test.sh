@@ -23,8 +23,8 @@ check "a single frame of top has its figures" says 0 'Memory in use [1-9]' seala
 check "a trace is written" says 0 'Wrote [0-9]+ jobs' sealant trace -o trace.json
 check "it has the client, the device and the verifier" jq -e \
   '["client", "cpu", "verify"] - [.traceEvents[] | select(.name == "thread_name").args.name] == []' trace.json
-check "each partition has its phases" jq -e \
-  '[.traceEvents[] | select(.name == "ntt").args.partition] == [0, 1]' trace.json
+check "each partition has its phases, whichever was parsed first" jq -e \
+  '[.traceEvents[] | select(.name == "ntt").args.partition] | sort == [0, 1]' trace.json
 # shellcheck disable=SC2016
 check "no two slices of a thread overlap" jq -e '[.traceEvents[] | select(.ph == "X")] | group_by(.tid) |
   all(. as $s | all(range(1; length); $s[.].ts + 0.001 >= $s[. - 1].ts + $s[. - 1].dur))' trace.json
