@@ -12,7 +12,6 @@
 #include "cuda/curve/points.h"
 #include "cuda/tuning.h"
 #include "io/base/text.h"
-#include "prover/point_checker.h"
 
 namespace sealant::cuda {
 namespace {
@@ -31,7 +30,7 @@ std::vector<Card> choose_cards(const std::string& only_card) {
   return cards;
 }
 
-class GpuPlatform final : public prover::Platform, public prover::PointChecker {
+class GpuPlatform final : public prover::Platform {
  public:
   explicit GpuPlatform(const PlatformOptions& options) : options_(options) {}
 

@@ -54,6 +54,9 @@ class Platform {
   /// Returns the index of the first that is not a canonical encoding of a point on the curve;
   /// the bytes of such points are left as they were.
   virtual std::optional<std::size_t> decode_points(Group group, std::span<std::byte> points) = 0;
+  /// True if decode_points would find no bad one among these. False if it would, or if finding out
+  /// would take about as long as decoding them.
+  virtual bool vouches_for(Group group, std::span<const std::byte> points) = 0;
 
   /// Writes each scalar's multiple of the generator as an uncompressed point. For test set-ups:
   /// it is not constant-time. Works on any memory, and is faster on pinned memory.

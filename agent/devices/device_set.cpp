@@ -103,10 +103,7 @@ std::optional<std::size_t> DeviceSet::decode_points(Group group, std::span<std::
 
 bool DeviceSet::vouches_for(Group group, std::span<const std::byte> points) {
   try {
-    return on(sharer(), [&](Platform& platform) {
-      auto* const checker = dynamic_cast<PointChecker*>(&platform);
-      return checker != nullptr && checker->vouches_for(group, points);
-    });
+    return on(sharer(), [&](Platform& platform) { return platform.vouches_for(group, points); });
   } catch (const Error& error) {
     // Decoding comes next, and tells a full card from a faulty one.
     if (error.code() != Code::out_of_memory && error.code() != Code::device_failed) throw;

@@ -12,11 +12,10 @@
 
 #include "io/base/units.h"
 #include "prover/platform.h"
-#include "prover/point_checker.h"
 
 namespace sealant::agent {
 
-class DeviceSet final : public prover::Platform, public prover::PointChecker {
+class DeviceSet final : public prover::Platform {
  public:
   /// Called on the thread that met the fault.
   using OnFault = std::function<void(const std::string& device_id, const Error& error)>;

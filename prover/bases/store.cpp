@@ -11,7 +11,6 @@
 #include "prover/host_memory.h"
 #include "prover/parallel.h"
 #include "prover/platform.h"
-#include "prover/point_checker.h"
 
 namespace sealant::prover {
 namespace {
@@ -336,9 +335,8 @@ void BaseStore::read(Buffer& buffer, PieceNumber piece, bool keep, bool fill_pag
 }
 
 bool BaseStore::passes_check(PieceNumber piece, const Buffer& buffer) const {
-  auto* const checker = dynamic_cast<PointChecker*>(&platform_);
-  return checker != nullptr && piece >= kPromptPieces && !buffer.sound &&
-         checker->vouches_for(group_of(buffer.piece.range.query), buffer.piece.bytes);
+  return piece >= kPromptPieces && !buffer.sound &&
+         platform_.vouches_for(group_of(buffer.piece.range.query), buffer.piece.bytes);
 }
 
 void BaseStore::decode(PieceNumber piece, std::span<std::byte> bytes) const {

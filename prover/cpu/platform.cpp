@@ -111,6 +111,10 @@ class CpuPlatform final : public Platform {
     return decode_in_place(group, points);
   }
 
+  bool vouches_for(Group /*group*/, std::span<const std::byte> /*points*/) override {
+    return false;
+  }
+
   void multiply_generator(Group group, std::span<const Fr> scalars,
                           std::span<std::byte> points) override {
     if (group == Group::g1) {

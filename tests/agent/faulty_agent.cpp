@@ -162,6 +162,10 @@ class FaultyPlatform final : public prover::Platform {
     return real_->decode_points(group, points);
   }
 
+  bool vouches_for(prover::Group group, std::span<const std::byte> points) override {
+    return real_->vouches_for(group, points);
+  }
+
   void multiply_generator(prover::Group group, std::span<const prover::Fr> scalars,
                           std::span<std::byte> points) override {
     real_->multiply_generator(group, scalars, points);

@@ -70,6 +70,9 @@ struct WrongPlatform final : Platform {
   std::optional<std::size_t> decode_points(Group group, std::span<std::byte> points) override {
     return host().decode_points(group, points);
   }
+  bool vouches_for(Group group, std::span<const std::byte> points) override {
+    return host().vouches_for(group, points);
+  }
   void multiply_generator(Group group, std::span<const Fr> scalars,
                           std::span<std::byte> points) override {
     host().multiply_generator(group, scalars, points);

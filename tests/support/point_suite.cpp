@@ -10,7 +10,6 @@
 #include "prover/field.h"
 #include "prover/group.h"
 #include "prover/parallel.h"
-#include "prover/point_checker.h"
 #include "prover/setup/params_file.h"
 #include "tests/support/backend_suite.h"
 #include "tests/support/files.h"
@@ -66,10 +65,9 @@ Decoded<Affine> decode_on(Platform& platform, const Bytes& bytes) {
   const HostMemory memory(bytes.size());
   std::ranges::copy(bytes, memory.bytes().begin());
   const Pin pin = platform.pin(memory.bytes());
-  auto* const checker = dynamic_cast<PointChecker*>(&platform);
-  const bool vouched = checker != nullptr && checker->vouches_for(kGroup<Affine>, memory.bytes());
+  const bool vouched = platform.vouches_for(kGroup<Affine>, memory.bytes());
   const auto first_bad = platform.decode_points(kGroup<Affine>, memory.bytes());
-  CHECK(vouched == (checker != nullptr && !first_bad));
+  CHECK(vouched == (platform.name() == "cuda" && !first_bad));
   return {{memory.as<Affine>().begin(), memory.as<Affine>().end()}, first_bad};
 }
 
