@@ -104,9 +104,10 @@ MemoryPlan spend(MemoryPlan plan, const CardTuning& tuning, std::size_t budget, 
   const std::size_t raw_witness = (3 * vector_bytes(plan)) + (plan.variables() * (sizeof(Fr) + 1));
   plan.staging_bytes = std::min({kMaxStaging, raw_witness + 4096, spare()});
   try_change([&](MemoryPlan& changed) { changed.stretch_bytes = stretch; });
-  for (u32 planes = kMaxPlanes; plan.pass_beside && plan.planes == planes && planes < kMaxBatch;) {
-    planes += kMaxPlanes;
-    try_change([planes](MemoryPlan& changed) { changed.planes = planes; });
+  if (plan.pass_beside && plan.planes == kMaxPlanes) {
+    for (u32 planes = 2 * kMaxPlanes; planes <= kMaxBatch; planes += kMaxPlanes) {
+      try_change([planes](MemoryPlan& changed) { changed.planes = planes; });
+    }
   }
   if (plan.pass_beside) {
     try_change([](MemoryPlan& changed) {
