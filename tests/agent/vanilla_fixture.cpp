@@ -1,5 +1,8 @@
 #include "tests/agent/vanilla_fixture.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <bit>
 
 #include "io/digest.h"
@@ -24,6 +27,10 @@ std::filesystem::path test_parameters(Kind kind) {
   if (large && chosen == nullptr && backend() == "cpu") {
     SKIP("it takes minutes on a CPU: set SEALANT_TEST_PARAMS to a folder for its parameters");
   }
+  // Tests run side by side. A second writer would replace the file under the first one's agent.
+  create_directories(folder);
+  const Fd turn = open_file(folder, O_RDONLY | O_DIRECTORY);
+  REQUIRE(flock(turn.get(), LOCK_EX) == 0);
   return absolute(
       filecoin::write_test_parameters(circuit_of(kind), *prover::make_cpu_platform(), folder));
 }
