@@ -28,6 +28,7 @@ struct Piece {
   std::span<std::byte> bytes;
 };
 
+/// The fastest comes first.
 enum class ReadMethod : std::uint8_t { page_cache, uring_direct, uring_buffered, pread };
 
 /// "page cache", "io_uring direct", "io_uring buffered" or "pread".

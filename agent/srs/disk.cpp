@@ -52,8 +52,8 @@ Holdings SrsDisk::holdings(const prover::Srs& srs) const {
           .selection_bytes = state.selection_bytes,
           .read_bytes = reads.bytes_read,
           .filled = state.filled,
-          .read_method = std::string(reads.latest ? io::name(reads.latest->method) : ""),
-          .fallback = reads.latest ? reads.latest->fallback : "",
+          .read_method = std::string(reads.slowest ? io::name(reads.slowest->method) : ""),
+          .fallback = reads.slowest ? reads.slowest->fallback : "",
           .failure = state.failure,
           .prepared_failed = state.prepared_failed};
 }

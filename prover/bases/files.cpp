@@ -123,8 +123,10 @@ void BaseFiles::read_once(Query query, std::span<const io::ReadRange> ranges,
   io::ReadReport report = io::read_ranges(file_of(query), ranges, {}, options);
   const std::scoped_lock lock(mutex_);
   for (const io::ReadRange& range : ranges) report_.bytes_read += range.destination.size();
-  if (report.fallback.empty() && report_.latest) report.fallback = report_.latest->fallback;
-  report_.latest = std::move(report);
+  std::optional<io::ReadReport>& slowest = report_.slowest;
+  const bool is_slower = !slowest || report.method > slowest->method ||
+                         (report.method == slowest->method && !report.fallback.empty());
+  if (is_slower) slowest = std::move(report);
   report_.at = std::chrono::steady_clock::now();
 }
 

@@ -42,8 +42,8 @@ class BaseFiles {
 
   struct Report {
     std::uint64_t bytes_read = 0;
-    std::optional<io::ReadReport> latest;
-    std::chrono::steady_clock::time_point at;  ///< When that one ended.
+    std::optional<io::ReadReport> slowest;     ///< By its method, of all reads so far.
+    std::chrono::steady_clock::time_point at;  ///< When the latest read ended.
     bool prepared_failed = false;
   };
   [[nodiscard]] Report report() const;

@@ -97,6 +97,20 @@ TEST_CASE("store: readers that outnumber its buffers all get the right points") 
   }
 }
 
+TEST_CASE("store: a read from the page cache does not hide an earlier fall-back") {
+  const auto platform = make_cpu_platform();
+  const StreamedCircuit job(*platform, mixed_circuit(500));
+  const auto faults = std::make_shared<io::ReadFaults>(
+      io::ReadFaults{.ignore_page_cache = true, .uring_setup_errno = EPERM});
+  const auto srs = open_srs(job.file.get(), "p.params", *platform, {.faults = faults});
+  CHECK_FALSE(bytes_of_section(*srs, Query::h).empty());
+  faults->ignore_page_cache = false;
+  CHECK_FALSE(bytes_of_section(*srs, Query::l).empty());
+  const io::ReadReport slowest = srs->bases->files().report().slowest.value_or(io::ReadReport{});
+  CHECK(slowest.method == io::ReadMethod::pread);
+  CHECK_FALSE(slowest.fallback.empty());
+}
+
 TEST_CASE("store: it fills what it may keep, reads that only once, and gives it back") {
   const auto platform = make_cpu_platform();
   StreamedCircuit job(*platform, mixed_circuit(500));
