@@ -32,7 +32,8 @@ check "  or as JSON" reports '.problems == 0 and .findings[0].proof_s > 0 and (.
 eventually "a made-up PoSt runs as bulk work" has_classes '["bulk","bulk"]'
 check "a type that is asked for must have a file" says 2 'no .params file for porep-2k' "${prove[@]}" --type window porep
 
-sealant-gateway --listen "$address" 2>gateway.log &
+# The gateway is built without TSan, which therefore cannot see how its threads hand objects over.
+TSAN_OPTIONS=report_bugs=0 sealant-gateway --listen "$address" 2>gateway.log &
 eventually "the gateway listens" test -S gateway.sock
 check "a gateway gets no PoSt unasked" says 2 'only if --type names it' "${prove[@]}" --gateway "$address"
 mkdir keys && cp "$key" keys
