@@ -46,7 +46,9 @@ Columns add_columns(Bytes run) {
   }
   Columns columns;
   for (std::size_t i = 0; i < kWidth; ++i) {
-    columns[i] = (i % 2 == 0 ? even : odd)[i / sizeof(Pairs)][i % sizeof(Pairs) / 2];
+    const std::size_t vector = i / sizeof(Pairs);
+    const Pairs sums = i % 2 == 0 ? even[vector] : odd[vector];
+    columns[i] = sums[i % sizeof(Pairs) / 2];
   }
   return columns;
 }

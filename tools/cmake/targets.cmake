@@ -4,6 +4,8 @@ set(sealant_test_seconds 600)
 set(sealant_script_seconds 900)
 if(SEALANT_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${SEALANT_SANITIZE} -fno-sanitize-recover=all)
+  # Under sanitizers GCC takes the value of an empty std::optional for one that is read.
+  add_compile_options(-Wno-maybe-uninitialized)
   add_link_options(-fsanitize=${SEALANT_SANITIZE})
   set(sealant_test_seconds 4500)
   set(sealant_script_seconds 4500)
