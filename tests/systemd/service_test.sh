@@ -25,8 +25,6 @@ params_dir = "$SCRATCH"
 drain_timeout = "100s"
 preload = ["porep.params"]
 EOF
-sync porep.params
-dd if=porep.params iflag=nocache count=0 status=none
 start_manager "$log"
 
 unit() { timeout 200 systemctl --user "$1" "sealantd.${2:-service}"; }
@@ -55,7 +53,12 @@ check "a client starts the agent" quietly sealant prove --params porep.params -r
 check "  and gets a proof" is_valid first
 check "the sandbox is in force" grep -qE '^Seccomp:\s+2' "/proc/$(property MainPID)/status"
 if [[ $(sealant doctor --runtime-dir . --json) == *'"detail": "available"'* && $(stat -fc %T .) != tmpfs ]]; then
-  check "  and allows io_uring" shows status '"read_method": "io_uring'
+  # The kernel's read-ahead can bring all of a small file into the page cache as the agent opens it.
+  quietly sealant gen --shape porep --log-domain 17 --witnesses 0 --out large --backend cpu
+  sync large/porep.params
+  dd if=large/porep.params iflag=nocache count=0 status=none
+  quietly sealant preload large/porep.params
+  eventually "  and allows io_uring" shows status '"read_method": "io_uring'
 fi
 if command -v fincore >/dev/null; then check "  and mincore" grep -q 'mincore is allowed' "$log"; fi
 for _ in {1..24}; do cat first; done >expected
