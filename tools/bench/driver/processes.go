@@ -20,7 +20,9 @@ var errOutOfTime = errors.New("out of time")
 
 // verdictAfter names the outcome of a verifier that did not accept a proof.
 func verdictAfter(err error) string {
-	if errors.Is(err, errOutOfTime) || errors.Is(err, exec.ErrNotFound) {
+	const cannotStart = 127 // From env, and from the loader of libraries.
+	var exit *exec.ExitError
+	if errors.Is(err, errOutOfTime) || errors.Is(err, exec.ErrNotFound) || (errors.As(err, &exit) && exit.ExitCode() == cannotStart) {
 		return "unjudged"
 	}
 	return "invalid"
