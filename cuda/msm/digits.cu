@@ -51,7 +51,7 @@ struct WriteDigits {
     const u32 base = base_of(terms, chunk.first + local, variable);
     work.term_bases[place] = plan.shape.resident ? base : local;
     const auto write = [&](u32 window, bool zero, u32 bucket, bool negated) {
-      work.entries.current[(window * plan.chunk_terms) + place] =
+      work.entries.current[plan.first_digit(window) + place] =
           zero ? kZeroDigit : bucket | (negated ? kNegated : 0);
       if (!zero) add_and_get_old(&counts[bucket >> plan.log_bin()], 1);
     };

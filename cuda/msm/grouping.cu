@@ -41,7 +41,7 @@ class DigitTile {
     first_bin_ = plan.first_bucket(window) >> log_bin_;
     cursors = work.bin_begin + 1 + first_bin_;
     target = work.entries.spare;
-    digits_ = work.entries.current + (window * plan.chunk_terms) + first;
+    digits_ = work.entries.current + plan.first_digit(window) + first;
     bases_ = work.term_bases + first;
   }
 

@@ -62,6 +62,10 @@ struct MsmPlan {
   /// No tile holds entries of two bins.
   [[nodiscard]] constexpr u32 tiles() const { return bins() + (entries() / kTileEntries); }
   [[nodiscard]] constexpr u32 entries() const { return chunk_terms * windows; }
+  /// Each window's digits start on a line, so that no write covers half a sector.
+  [[nodiscard]] constexpr u32 first_digit(u32 window) const {
+    return window * round_up(chunk_terms, 32U);
+  }
   /// Each multiple of task_length in the grouped entries can start a further task of a bucket.
   [[nodiscard]] constexpr u32 slots() const { return divide_up(entries(), task_length); }
   [[nodiscard]] constexpr u32 tasks() const { return buckets() + slots(); }

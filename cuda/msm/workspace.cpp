@@ -16,7 +16,7 @@ Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
   buckets = carver.take<std::byte>(2 * point * plan.buckets());
   const std::size_t staged = plan.shape.resident ? 0 : point * plan.chunk_terms;
   staged_bases[1] = carver.take<std::byte>(plan.chunk_terms < plan.shape.terms ? staged : 0);
-  // Stored by step, each step starts on a line.
+  // Each window of digits starts on a line, and so does each step of the entries by step.
   entries = double_array(plan.entries() + (32 * kMaxTaskLength));
   bucket_begin = carver.take<u32>(plan.buckets() + 1);
   task_begin = carver.take<u32>(plan.tasks());
