@@ -13,8 +13,10 @@ using prover::Phase;
 using witness::Vector;
 
 constexpr std::array kOnlyH{Query::h};
-/// As the quotient reads them. With prepared bases it reads no c.
-constexpr std::array kRows{Vector::a, Vector::b, Vector::c};
+/// Copied ahead, in the order of use. The card reads a in place meanwhile, as copies of small
+/// blocks leave half of the bus idle.
+constexpr std::array kRows{Vector::b, Vector::c};
+/// With prepared bases it reads each of these twice.
 constexpr std::array kPreparedRows{Vector::b, Vector::a};
 
 Error fault_of(const Partition& partition) {
@@ -120,10 +122,9 @@ void ProofSums::sum_quotient(Held& held) {
   stream_->enter(Phase::ntt, {&partition});
   stream_->fetch(&partition);
   stream_->open(partition);
-  const std::span<std::byte> unused =
-      card_.upload.copy_ahead(card_.card, stepper_, partition.witness,
-                              srs_.prepared ? kPreparedRows : std::span<const Vector>(kRows),
-                              layout_.quotient_scratch.subspan(plan_.sizes.domain() * sizeof(Fr)));
+  const std::span<std::byte> unused = card_.upload.copy_ahead(
+      card_.card, stepper_, partition.witness, srs_.prepared ? kPreparedRows : kRows,
+      layout_.quotient_scratch.subspan(plan_.sizes.domain() * sizeof(Fr)));
   Msm& msm = card_.msms[Query::h];
   if (!plan_.resident[Query::h]) {
     msm.fetch_ahead(stepper_, card_.tuning, {.count = quotient_terms()}, sections_.whole(Query::h),
