@@ -1,6 +1,7 @@
 #include "ipc/witness/blocks.h"
 
 #include <algorithm>
+#include <queue>
 #include <utility>
 
 #include "ipc/witness/codes.h"
@@ -71,28 +72,29 @@ std::uint32_t size_of(Vector vector, Shape shape) {
 std::vector<PlacedBlock> find_blocks(Shape shape, std::span<const std::size_t> extent_bytes,
                                      const ReadHeader& read_header) {
   std::vector<PlacedBlock> blocks;
-  for (std::uint32_t extent = 0; extent < extent_bytes.size(); ++extent) {
-    const std::size_t end = extent_bytes[extent];
-    for (std::size_t offset = 0; offset < end;) {
-      BlockHeader header{};
-      const char* fault = "is cut short";
-      if (end - offset >= sizeof header) {
-        header = read_header(extent, offset);
-        fault = find_fault(header, end - offset - sizeof header);
-      }
-      if (fault != nullptr) {
-        throw malformed("the block at byte " + std::to_string(offset) + " of extent " +
-                        std::to_string(extent) + " " + fault);
-      }
-      if (blocks.size() == kMaxBlocks) {
-        throw Error(Code::limit_exceeded, "The witness has more than " +
-                                              std::to_string(kMaxBlocks) +
-                                              " blocks. Put more values in each.");
-      }
-      offset += sizeof header;
-      blocks.push_back({header, extent, offset});
-      offset += payload_bytes(header.encoding, header.count, header.escapes);
+  // The extents take turns, so that the reader can fetch each one's next header meanwhile.
+  std::queue<std::pair<std::uint32_t, std::size_t>> places;
+  for (std::uint32_t extent = 0; extent < extent_bytes.size(); ++extent) places.emplace(extent, 0);
+  for (; !places.empty(); places.pop()) {
+    const auto [extent, offset] = places.front();
+    const std::size_t room = extent_bytes[extent] - offset;
+    if (room == 0) continue;
+    BlockHeader header{};
+    const char* fault = "is cut short";
+    if (room >= sizeof header) {
+      header = read_header(extent, offset);
+      fault = find_fault(header, room - sizeof header);
     }
+    if (fault != nullptr) {
+      throw malformed("the block at byte " + std::to_string(offset) + " of extent " +
+                      std::to_string(extent) + " " + fault);
+    }
+    if (blocks.size() == kMaxBlocks) {
+      throw Error(Code::limit_exceeded, "The witness has more than " + std::to_string(kMaxBlocks) +
+                                            " blocks. Put more values in each.");
+    }
+    blocks.push_back({header, extent, offset + sizeof header});
+    places.emplace(extent, offset + block_bytes(header));
   }
   std::ranges::sort(blocks, {}, [](const PlacedBlock& block) {
     return std::pair(block.header.vector, block.header.first);

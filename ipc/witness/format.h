@@ -67,6 +67,10 @@ constexpr std::size_t payload_bytes(Encoding encoding, std::uint32_t count, std:
   return (count + std::size_t{255}) / 256 * 32;
 }
 
+constexpr std::size_t block_bytes(const BlockHeader& header) {
+  return sizeof header + payload_bytes(header.encoding, header.count, header.escapes);
+}
+
 /// The lengths of a partition's vectors.
 struct Shape {
   std::uint32_t rows = 0;

@@ -41,6 +41,8 @@ View::View(Shape shape, std::vector<Extent> extents) : shape_(shape), extents_(s
   const auto read_header = [&](std::uint32_t extent, std::size_t offset) {
     BlockHeader header{};
     copy_once(&header, &extents_[extent][offset], sizeof header);
+    const std::size_t next = offset + block_bytes(header);
+    if (next < sizes[extent]) __builtin_prefetch(&extents_[extent][next]);
     return header;
   };
   for (const auto& [header, extent, offset] : find_blocks(shape, sizes, read_header)) {

@@ -90,10 +90,6 @@ void pack_codes(std::span<const std::int8_t> codes, std::byte* out) {
   if (codes.size() % 2 != 0) out[pairs] = static_cast<std::byte>(codes.back() & 15);
 }
 
-std::size_t block_bytes(const BlockHeader& header) {
-  return sizeof header + payload_bytes(header.encoding, header.count, header.escapes);
-}
-
 /// Returns where the payload goes.
 std::byte* put(const BlockHeader& header, std::byte* out) {
   std::memcpy(out, &header, sizeof header);
