@@ -77,7 +77,6 @@ const Partition* ProofSums::take_partition() {
     return nullptr;
   }
   stream_->pop();
-  if (!early) stream_->fetch(partition);
   return partition;
 }
 
@@ -97,6 +96,8 @@ void ProofSums::sum_variables(const Partition& partition) {
   stream_->open(partition);
   const u32 plane = ones_.free_plane().value_or(0);
   variables_.classify(plane);
+  // Unless it came during the last sum over H, the rest of the witness comes during these sums.
+  if (next_without_quotient() == nullptr) stream_->fetch(&partition);
   collect_variable_sums();
   stepper_.step();
 
