@@ -40,14 +40,20 @@ void VariableSums::load_densities(const Partition& partition) {
 
 void VariableSums::classify(u32 plane) {
   const MemoryPlan& plan = card_.plan;
-  card_.upload.expand(stepper_, Vector::inputs, kToInteger, layout_.variables, plan.first_aux());
-  card_.upload.expand(stepper_, Vector::aux, kToInteger, layout_.variables + plan.first_aux(),
-                      plan.variables() - plan.first_aux());
   const std::size_t offset = plane * plan.plane_bytes();
-  u32* const ones = plan.planes_on_card ? layout_.planes + (offset / sizeof(u32)) : layout_.ones;
-  cuda::classify(stepper_.compute, layout_.variables, plan.variables(), ones, layout_.others);
+  classes_ = {plan.planes_on_card ? layout_.planes + (offset / sizeof(u32)) : layout_.ones,
+              layout_.others};
+  stepper_.compute.clear(classes_.ones, plan.plane_bytes());
+  stepper_.compute.clear(classes_.others, plan.plane_bytes());
+  const auto expand = [&](Vector vector, u32 first, u32 end) {
+    card_.upload.expand(
+        stepper_, vector, kToInteger, layout_.variables + first, end - first,
+        {.classes = {classes_.ones + (first / 32), classes_.others + (first / 32)}});
+  };
+  expand(Vector::inputs, 0, plan.first_aux());
+  expand(Vector::aux, plan.first_aux(), plan.variables());
   if (!plan.planes_on_card)
-    stepper_.compute.copy(card_.planes.data() + offset, ones, plan.plane_bytes());
+    stepper_.compute.copy(card_.planes.data() + offset, classes_.ones, plan.plane_bytes());
 }
 
 void VariableSums::count(const u32* left, const u32* right, const RankedBits& set,
@@ -75,6 +81,8 @@ bool VariableSums::start(const Partition& partition) {
   const bool leaves_ones =
       selects || (mostly_bits &&
                   std::ranges::all_of(queries, [&](Query query) { return plan.resident[query]; }));
+
+  if (!leaves_ones) write_bits(stepper_.compute, classes_, layout_.variables, plan.variables());
 
   // With a selection, the quotient is the first to want a whole section.
   std::vector<Query> order(queries.begin(), queries.end());

@@ -38,6 +38,7 @@ class VariableSums {
   const prover::Srs& srs_;
   Sections& sections_;
   std::shared_ptr<const prover::Selection> selection_;  ///< The card reads it.
+  Classes classes_;
   bool with_b_g1_ = true;
 };
 

@@ -76,9 +76,9 @@ SEALANT_INLINE u32 draw_numbers(u32* counter, u32 count) {
   return __shfl_sync(~0U, first, kWarp - 1) + through - count;
 }
 
-SEALANT_INLINE void store_bit(u32* words, u32 index, bool bit) {
-  const u32 word = __ballot_sync(~0U, bit);
-  if (index % kWarp == 0) words[index / kWarp] = word;
+SEALANT_INLINE void set_bit_if(u32* words, u32 index, bool wanted) {
+  const u32 word = __ballot_sync(~0U, wanted);
+  if (index % kWarp == 0 && word != 0) atomicOr(words + (index / kWarp), word);
 }
 
 SEALANT_INLINE Quad load_quad(const void* source) {
@@ -93,6 +93,22 @@ SEALANT_INLINE Quad load_constant_quad(const void* source) {
 
 SEALANT_INLINE void store_quad(void* target, const Quad& quad) {
   *static_cast<uint4*>(target) = make_uint4(quad.x, quad.y, quad.z, quad.w);
+}
+
+SEALANT_INLINE void store_sector_if(void* sectors, u32 index, const Quad& low, const Quad& high,
+                                    bool wanted) {
+  const u32 odd = index % 2;
+  const auto swap = [odd](u32 of_low, u32 of_high) {
+    return __shfl_xor_sync(~0U, odd != 0 ? of_low : of_high, 1);
+  };
+  const Quad other{swap(low.x, high.x), swap(low.y, high.y), swap(low.z, high.z),
+                   swap(low.w, high.w)};
+  const u32 both = __ballot_sync(~0U, wanted) >> ((index - odd) % kWarp);
+  Quad* const target = static_cast<Quad*>(sectors) + (2 * std::size_t{index}) - odd;
+  const Quad first = odd != 0 ? other : low;
+  const Quad second = odd != 0 ? high : other;
+  if ((both & 1) != 0) store_quad(target, first);
+  if ((both & 2) != 0) store_quad(target + 2, second);
 }
 
 #else
@@ -123,10 +139,9 @@ inline u32 reverse_word(u32 word) {
   return swap_bytes(((word & 0x0f0f0f0fU) << 4) | ((word >> 4) & 0x0f0f0f0fU));
 }
 
-/// Every thread of a warp calls this, each with its own index.
-inline void store_bit(u32* words, u32 index, bool bit) {
-  const u32 mask = 1U << (index % kWarp);
-  words[index / kWarp] = (words[index / kWarp] & ~mask) | (bit ? mask : 0);
+/// Every thread of a warp calls this, with the indices of one word in order.
+inline void set_bit_if(u32* words, u32 index, bool wanted) {
+  if (wanted) words[index / kWarp] |= 1U << (index % kWarp);
 }
 
 /// -(a + b 2^kBits). The assembler would fold a plain negation into a later sum, whose carry is
@@ -160,6 +175,16 @@ inline Quad load_constant_quad(const void* source) { return load_quad(source); }
 
 inline void store_quad(void* target, const Quad& quad) {
   std::memcpy(static_cast<Quad*>(target), &quad, sizeof quad);
+}
+
+/// Called as set_bit_if is. Two threads write each 32-byte sector in one request, as halves take
+/// twice as long.
+inline void store_sector_if(void* sectors, u32 index, const Quad& low, const Quad& high,
+                            bool wanted) {
+  if (!wanted) return;
+  Quad* const target = static_cast<Quad*>(sectors) + (2 * std::size_t{index});
+  store_quad(target, low);
+  store_quad(target + 1, high);
 }
 
 #endif

@@ -9,10 +9,16 @@
 namespace sealant::cuda {
 namespace {
 
+SEALANT_INLINE bool has(const u32* set, u32 index) {
+  return ((set[index / 32] >> (index % 32)) & 1) != 0;
+}
+
+enum class Output : u8 { values, with_operands, classes };
+
 /// One witness block per block of threads. Its codes are read once, into shared memory, so that a
 /// client which rewrites them cannot make two phases disagree. Bound by the 32 bytes written per
 /// value, or by the bus where the payload is still on the host.
-template <bool kWithOperands>
+template <Output kOutput>
 struct Unpack {
   static constexpr const char* kName = "unpack";
   static constexpr u32 kThreads = 512;
@@ -43,39 +49,55 @@ struct Unpack {
     });
     const DeviceBlock block = shared.block;
     if (block.packed) index_codes(block, shared);
-    const auto* const wide = reinterpret_cast<const Fr*>(
-        block.payload + (block.packed ? witness::code_bytes(block.count) : 0));
+    // A warp takes the values of one word of a bitmap.
+    const u32 end = round_up(block.first + block.count, kWarp);
     each_thread<kThreads>([&](u32 thread) {
-      for (u32 i = thread; i < block.count; i += kThreads) {
-        u32 source = i;
-        if (block.packed) {
-          const u64 word = shared.codes[i / kCodesPerWord];
-          const u32 shift = 4 * (i % kCodesPerWord);
-          const u32 code = (word >> shift) & 15;
-          source = shared.escapes_before[i / kCodesPerWord] +
-                   count_ones(escape_bits(word) & ((u64{1} << shift) - 1));
-          if (code != witness::kEscapeCode || source >= block.escapes) {
-            write(block.first + i, load(&shared.small[code]));
-            continue;
-          }
-        }
-        const Fr value = load(wide + source);
-        if (!is_reduced(value)) *fault = 1;
-        write(block.first + i, scale * value);
+      for (u32 index = (block.first / kWarp * kWarp) + thread; index < end; index += kThreads) {
+        const bool inside = index - block.first < block.count;
+        write(index, inside ? value_at(index, block, shared) : Fr{}, inside);
       }
     });
   }
 
-  SEALANT_INLINE void write(u32 index, Fr value) const {
-    if constexpr (kWithOperands) {
-      if (operands.less_one != nullptr &&
-          ((operands.less_one[index / 32] >> (index % 32)) & 1) != 0) {
-        value = value - small[1];
-      }
+  SEALANT_INLINE Fr value_at(u32 index, const DeviceBlock& block, const Shared& shared) const {
+    Fr value = scaled(index - block.first, block, shared);
+    if constexpr (kOutput == Output::with_operands) {
+      if (operands.less_one != nullptr && has(operands.less_one, index)) value = value - small[1];
       if (operands.factors != nullptr) value = value * load(operands.factors + index);
       if (operands.addends != nullptr) value = value + load(operands.addends + index);
     }
-    store(values + index, value);
+    return value;
+  }
+
+  SEALANT_INLINE Fr scaled(u32 i, const DeviceBlock& block, const Shared& shared) const {
+    const std::byte* wide = block.payload;
+    u32 source = i;
+    if (block.packed) {
+      const u64 word = shared.codes[i / kCodesPerWord];
+      const u32 shift = 4 * (i % kCodesPerWord);
+      const u32 code = (word >> shift) & 15;
+      if (code != witness::kEscapeCode) return load(&shared.small[code]);
+      wide += witness::code_bytes(block.count);
+      source = shared.escapes_before[i / kCodesPerWord] +
+               count_ones(escape_bits(word) & ((u64{1} << shift) - 1));
+      if (source >= block.escapes) return {};
+    }
+    const Fr value = load(reinterpret_cast<const Fr*>(wide) + source);
+    if (!is_reduced(value)) *fault = 1;
+    return scale * value;
+  }
+
+  SEALANT_INLINE void write(u32 index, const Fr& value, bool wanted) const {
+    const auto& limbs = value.limbs;
+    if constexpr (kOutput == Output::classes) {
+      Fr even = value;
+      even.limbs[0] &= ~1U;
+      wanted = !is_zero(even);
+      set_bit_if(operands.classes.ones, index, !wanted && limbs[0] != 0);
+      set_bit_if(operands.classes.others, index, wanted);
+    }
+    store_sector_if(values, index, {limbs[0], limbs[1], limbs[2], limbs[3]},
+                    {limbs[4], limbs[5], limbs[6], limbs[7]}, wanted);
   }
 
   /// The top bit of each code that is an escape.
@@ -112,20 +134,16 @@ struct Unpack {
   }
 };
 
-/// One value per thread. Bound by memory.
-struct Classify : LightKernel {
-  static constexpr const char* kName = "classify";
+/// One value per thread.
+struct WriteBits : LightKernel {
+  static constexpr const char* kName = "unpack";
 
-  const Fr* values;
-  u32* ones;
-  u32* others;
+  Classes classes;
+  Fr* values;
 
   SEALANT_INLINE void operator()(u32 index) const {
-    Fr value = load_constant(values + index);
-    const bool odd = (value.limbs[0] & 1) != 0;
-    value.limbs[0] &= ~1U;
-    store_bit(ones, index, odd && is_zero(value));
-    store_bit(others, index, !is_zero(value));
+    if (has(classes.others, index)) return;
+    store(values + index, Fr{{has(classes.ones, index) ? 1U : 0U}});
   }
 };
 
@@ -154,17 +172,21 @@ void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale
         prover::operator*(prover::from_integer(value), std::bit_cast<prover::Fr>(scale)));
   }
   const auto count = static_cast<u32>(blocks.size());
-  if (operands.less_one == nullptr && operands.factors == nullptr) {
+  const auto launch = [&]<Output kOutput>() {
     launch_blocks(stream, count,
-                  Unpack<false>{small, scale, blocks.data(), values, fault, operands});
+                  Unpack<kOutput>{small, scale, blocks.data(), values, fault, operands});
+  };
+  if (operands.classes.ones != nullptr) {
+    launch.operator()<Output::classes>();
+  } else if (operands.less_one != nullptr || operands.factors != nullptr) {
+    launch.operator()<Output::with_operands>();
   } else {
-    launch_blocks(stream, count,
-                  Unpack<true>{small, scale, blocks.data(), values, fault, operands});
+    launch.operator()<Output::values>();
   }
 }
 
-void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others) {
-  launch_threads(stream, count, Classify{{}, values, ones, others});
+void write_bits(Stream& stream, const Classes& classes, Fr* values, u32 count) {
+  launch_threads(stream, count, WriteBits{{}, classes, values});
 }
 
 void intersect(Stream& stream, const u32* left, const u32* right, const RankedBits& set,

@@ -19,11 +19,18 @@ struct DeviceBlock {
   bool packed;
 };
 
+/// Bitmaps of the integers that are one, and of the others that are not zero.
+struct Classes {
+  u32* ones = nullptr;
+  u32* others = nullptr;
+};
+
 /// Each is optional. Either vector may be the one that is written.
 struct Operands {
   const u32* less_one = nullptr;  ///< One is taken from each value of this set,
   const Fr* factors = nullptr;    ///< then each is multiplied by its factor,
   const Fr* addends = nullptr;    ///< and then its addend is added.
+  Classes classes;                ///< Or else values are marked here, and only the others written.
 };
 
 /// Writes each value's Montgomery product with `scale`. Sets `*fault` if a value is not in the
@@ -31,8 +38,8 @@ struct Operands {
 void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
             u32* fault, const Operands& operands = {});
 
-/// Marks the integers that are one, and the others that are not zero. `count` is a multiple of 32.
-void classify(Stream& stream, const Fr* values, u32 count, u32* ones, u32* others);
+/// Writes the zeros and ones that unpack() has only marked.
+void write_bits(Stream& stream, const Classes& classes, Fr* values, u32 count);
 
 /// Sets `set` to the intersection of two bitmaps, and indexes it.
 void intersect(Stream& stream, const u32* left, const u32* right, const RankedBits& set,
