@@ -34,6 +34,11 @@ std::optional<u32> OnesPass::free_plane() const {
   return std::nullopt;
 }
 
+bool OnesPass::is_full() const {
+  return !free_plane() &&
+         std::ranges::none_of(members_, [this](const auto& each) { return done(each.first); });
+}
+
 void OnesPass::join(u32 plane, bool with_b_g1) {
   Member& member = members_[plane];
   for (const BaseRange& stretch : stretches_) {

@@ -21,6 +21,8 @@ class OnesPass {
   OnesPass(CardState& card, const Layout& layout, Sections& sections);
 
   [[nodiscard]] std::optional<u32> free_plane() const;
+  /// Whether every plane waits for the pass. One that is done comes free without it.
+  [[nodiscard]] bool is_full() const;
   /// The plane is written, or will be by work that is queued.
   void join(u32 plane, bool with_b_g1);
   /// Has the pass run for those that have joined. Until then they only share the runs for others.

@@ -109,7 +109,7 @@ void ProofSums::sum_variables(const Partition& partition) {
     held_.back().plane = plane;
     ones_.join(plane, partition.needs_b_g1);
   }
-  if (partition.ends_batch || !ones_.free_plane()) ones_.make_due();
+  if (partition.ends_batch || ones_.is_full()) ones_.make_due();
 }
 
 /// The host weighs them while the card has other work.

@@ -1,6 +1,7 @@
 // The GPU platform, through the suite that every platform must pass, and under tight budgets.
 #include <catch2/generators/catch_generators.hpp>
 #include <random>
+#include <thread>
 
 #include "cuda/backend/memory_plan.h"
 #include "cuda/tuning.h"
@@ -43,6 +44,12 @@ OptionsFor with_room(Room room) {
     while (!suits()) budget += budget / 32;
     return room == Room::for_all ? gpu_options() : BackendOptions{.budget_bytes = budget};
   };
+}
+
+setup::Circuit seal_like(unsigned log_domain) {
+  setup::CircuitShape shape = setup::filecoin_shape("porep");
+  shape.inputs = 4;  // PoRep's own would be most of a small circuit's wide values.
+  return setup::synthetic_circuit(setup::scaled(shape, log_domain));
 }
 
 }  // namespace
@@ -168,9 +175,7 @@ TEST_CASE("GPU: faults of the disk") {
 TEST_CASE("GPU: loading an SRS") { check_loading(gpu()); }
 
 TEST_CASE("GPU: the pass over the ones runs beside the quotients, once for many partitions") {
-  setup::CircuitShape shape = setup::filecoin_shape("porep");
-  shape.inputs = 4;  // PoRep's own would be most of a small circuit's wide values.
-  StreamedCircuit job(gpu(), setup::synthetic_circuit(setup::scaled(shape, emulated() ? 13 : 19)));
+  StreamedCircuit job(gpu(), seal_like(emulated() ? 13 : 19));
   const BackendOptions options = with_room(Room::for_pass_beside)(job.circuit.sizes());
   REQUIRE(cuda::plan_memory(job.circuit.sizes(), {}, options.budget_bytes).pass_beside);
   const auto backend = gpu().open(options);
@@ -205,4 +210,19 @@ TEST_CASE("GPU: the pass over the ones runs beside the quotients, once for many 
     backend->prove(*job.srs, feed);
     job.check(feed);
   }
+}
+
+TEST_CASE("GPU: with a disk that is faster than the card, each pass over the ones is shared") {
+  StreamedCircuit job(gpu(), seal_like(13));
+  const BackendOptions options = with_room(Room::for_pass_beside)(job.circuit.sizes());
+  const cuda::MemoryPlan plan = cuda::plan_memory(job.circuit.sizes(), {}, options.budget_bytes);
+  REQUIRE(plan.pass_beside);
+  constexpr std::size_t kBatches = 4;
+  job.add_partitions(kBatches * plan.planes);
+  job.open(0.4);
+  ListFeed feed(job.partitions);
+  feed.on_checkpoint = [] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); };
+  gpu().open(options)->prove(*job.srs, feed);
+  job.check(feed);
+  CHECK(job.bytes_read() <= (1 + kBatches) * job.circuit.sizes().bytes());
 }
