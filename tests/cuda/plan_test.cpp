@@ -1,4 +1,7 @@
 // The planners at Filecoin's real sizes, for cards that are not here.
+#include <sys/mman.h>
+
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
@@ -42,17 +45,19 @@ TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") 
     CAPTURE(sizes.l, budget);
     const MemoryPlan plan = plan_memory(sizes, card, budget);
     REQUIRE(plan.bytes() <= budget);
-    const std::size_t beside_variables = plan.work_bytes - Layout(plan, nullptr).variables_bytes;
-    for (const Query query : {Query::l, Query::a, Query::b_g1, Query::b_g2}) {
-      MsmShape shape{group_of(query), plan.points(query), 0, plan.resident[query]};
-      CHECK(plan_msm(shape, card, beside_variables));
-      shape.planes = plan.planes;
-      CHECK(
-          plan_msm(shape, card,
-                   plan.work_bytes - round_up(plan.planes * plan.plane_bytes(), std::size_t{256})));
+    // Only addresses, so that the layout has its spans.
+    void* const arena = mmap(nullptr, plan.bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(arena != MAP_FAILED);
+    const Layout layout(plan, static_cast<std::byte*>(arena));
+    for (const Query query : variable_queries(true)) {
+      CHECK(plan_msm({group_of(query), plan.points(query), 0, plan.resident[query]}, card,
+                     layout.variables_scratch.size()));
+      CHECK(plan_msm({group_of(query), plan.points(query), std::min(plan.planes, kMaxPlanes), true},
+                     card, layout.pass_scratch.size()));
     }
     CHECK(plan_msm({prover::Group::g1, sizes.domain(), 0, plan.resident[Query::h]}, card,
-                   plan.work_bytes - (sizes.domain() * sizeof(Fr))));
+                   layout.quotient_scratch.size()));
+    munmap(arena, plan.bytes());
   }
 }
 
