@@ -10,9 +10,6 @@ namespace {
 using prover::Partition;
 using witness::Vector;
 
-/// As a scale, takes values out of Montgomery form.
-constexpr Fr kToInteger{{1}};
-
 // The card counts the other values in each density, and then these.
 constexpr std::size_t kAllOthers = kDensities;
 constexpr std::size_t kSelectedOthers = kDensities + 1;
@@ -45,13 +42,10 @@ void VariableSums::classify(u32 plane) {
               layout_.others};
   stepper_.compute.clear(classes_.ones, plan.plane_bytes());
   stepper_.compute.clear(classes_.others, plan.plane_bytes());
-  const auto expand = [&](Vector vector, u32 first, u32 end) {
-    card_.upload.expand(
-        stepper_, vector, kToInteger, layout_.variables + first, end - first,
-        {.classes = {classes_.ones + (first / 32), classes_.others + (first / 32)}});
-  };
-  expand(Vector::inputs, 0, plan.first_aux());
-  expand(Vector::aux, plan.first_aux(), plan.variables());
+  card_.upload.classify(stepper_, Vector::inputs, layout_.variables, classes_);
+  const u32 first = plan.first_aux();
+  card_.upload.classify(stepper_, Vector::aux, layout_.variables + first,
+                        {classes_.ones + (first / 32), classes_.others + (first / 32)});
   if (!plan.planes_on_card)
     stepper_.compute.copy(card_.planes.data() + offset, classes_.ones, plan.plane_bytes());
 }

@@ -194,6 +194,10 @@ SEALANT_INLINE u32 reverse_bits(u32 value, u32 bits) {
   return bits == 0 ? 0 : reverse_word(value) >> (32 - bits);
 }
 
+SEALANT_INLINE bool has_bit(const u32* words, u32 index) {
+  return ((words[index / 32] >> (index % 32)) & 1) != 0;
+}
+
 SEALANT_INLINE u32 smaller(u32 a, u32 b) { return a < b ? a : b; }
 SEALANT_INLINE u32 larger(u32 a, u32 b) { return a < b ? b : a; }
 

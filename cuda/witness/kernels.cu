@@ -9,10 +9,6 @@
 namespace sealant::cuda {
 namespace {
 
-SEALANT_INLINE bool has(const u32* set, u32 index) {
-  return ((set[index / 32] >> (index % 32)) & 1) != 0;
-}
-
 enum class Output : u8 { values, with_operands, classes };
 
 /// One witness block per block of threads. Its codes are read once, into shared memory, so that a
@@ -41,6 +37,7 @@ struct Unpack {
   Fr* values;
   u32* fault;
   Operands operands;
+  Classes classes;
 
   SEALANT_INLINE void operator()(u32 number, Shared& shared) const {
     each_thread<kThreads>([&](u32 thread) {
@@ -62,7 +59,8 @@ struct Unpack {
   SEALANT_INLINE Fr value_at(u32 index, const DeviceBlock& block, const Shared& shared) const {
     Fr value = scaled(index - block.first, block, shared);
     if constexpr (kOutput == Output::with_operands) {
-      if (operands.less_one != nullptr && has(operands.less_one, index)) value = value - small[1];
+      if (operands.less_one != nullptr && has_bit(operands.less_one, index))
+        value = value - small[1];
       if (operands.factors != nullptr) value = value * load(operands.factors + index);
       if (operands.addends != nullptr) value = value + load(operands.addends + index);
     }
@@ -93,8 +91,8 @@ struct Unpack {
       Fr even = value;
       even.limbs[0] &= ~1U;
       wanted = !is_zero(even);
-      set_bit_if(operands.classes.ones, index, !wanted && limbs[0] != 0);
-      set_bit_if(operands.classes.others, index, wanted);
+      set_bit_if(classes.ones, index, !wanted && limbs[0] != 0);
+      set_bit_if(classes.others, index, wanted);
     }
     store_sector_if(values, index, {limbs[0], limbs[1], limbs[2], limbs[3]},
                     {limbs[4], limbs[5], limbs[6], limbs[7]}, wanted);
@@ -142,8 +140,8 @@ struct WriteBits : LightKernel {
   Fr* values;
 
   SEALANT_INLINE void operator()(u32 index) const {
-    if (has(classes.others, index)) return;
-    store(values + index, Fr{{has(classes.ones, index) ? 1U : 0U}});
+    if (has_bit(classes.others, index)) return;
+    store(values + index, Fr{{has_bit(classes.ones, index) ? 1U : 0U}});
   }
 };
 
@@ -162,27 +160,33 @@ struct Intersect : LightKernel {
   }
 };
 
-}  // namespace
-
-void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
-            u32* fault, const Operands& operands) {
+template <Output kOutput>
+void launch_unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
+                   u32* fault, const Operands& operands, const Classes& classes = {}) {
   std::array<Fr, 16> small{};
   for (int value = -7; value <= 7; ++value) {
     small[value & 15] = in_montgomery_form(
         prover::operator*(prover::from_integer(value), std::bit_cast<prover::Fr>(scale)));
   }
-  const auto count = static_cast<u32>(blocks.size());
-  const auto launch = [&]<Output kOutput>() {
-    launch_blocks(stream, count,
-                  Unpack<kOutput>{small, scale, blocks.data(), values, fault, operands});
-  };
-  if (operands.classes.ones != nullptr) {
-    launch.operator()<Output::classes>();
-  } else if (operands.less_one != nullptr || operands.factors != nullptr) {
-    launch.operator()<Output::with_operands>();
+  launch_blocks(stream, static_cast<u32>(blocks.size()),
+                Unpack<kOutput>{small, scale, blocks.data(), values, fault, operands, classes});
+}
+
+}  // namespace
+
+void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
+            u32* fault, const Operands& operands) {
+  if (operands.less_one != nullptr || operands.factors != nullptr) {
+    launch_unpack<Output::with_operands>(stream, blocks, scale, values, fault, operands);
   } else {
-    launch.operator()<Output::values>();
+    launch_unpack<Output::values>(stream, blocks, scale, values, fault, operands);
   }
+}
+
+void classify(Stream& stream, std::span<const DeviceBlock> blocks, Fr* values, u32* fault,
+              const Classes& classes) {
+  constexpr Fr kToInteger{{1}};
+  launch_unpack<Output::classes>(stream, blocks, kToInteger, values, fault, {}, classes);
 }
 
 void write_bits(Stream& stream, const Classes& classes, Fr* values, u32 count) {

@@ -30,7 +30,6 @@ struct Operands {
   const u32* less_one = nullptr;  ///< One is taken from each value of this set,
   const Fr* factors = nullptr;    ///< then each is multiplied by its factor,
   const Fr* addends = nullptr;    ///< and then its addend is added.
-  Classes classes;                ///< Or else values are marked here, and only the others written.
 };
 
 /// Writes each value's Montgomery product with `scale`. Sets `*fault` if a value is not in the
@@ -38,7 +37,11 @@ struct Operands {
 void unpack(Stream& stream, std::span<const DeviceBlock> blocks, const Fr& scale, Fr* values,
             u32* fault, const Operands& operands = {});
 
-/// Writes the zeros and ones that unpack() has only marked.
+/// Likewise, but marks each value's class, and writes only the others, as integers.
+void classify(Stream& stream, std::span<const DeviceBlock> blocks, Fr* values, u32* fault,
+              const Classes& classes);
+
+/// Writes the zeros and ones that classify() has left out.
 void write_bits(Stream& stream, const Classes& classes, Fr* values, u32 count);
 
 /// Sets `set` to the intersection of two bitmaps, and indexes it.

@@ -91,14 +91,23 @@ void WitnessUpload::await_copying() {
   }
 }
 
-void WitnessUpload::expand(Stepper& stepper, Vector vector, const Fr& scale, Fr* values,
-                           u32 padded_size, const Operands& operands) {
+std::span<const DeviceBlock> WitnessUpload::await_blocks(Stepper& stepper, Vector vector) {
   OpenVector& open = vectors_[static_cast<std::size_t>(vector)];
   if (open.copying.valid()) {
     std::exchange(open.copying, {}).get();
     stepper.compute.wait_for(open.copied);
   }
-  const std::span<const DeviceBlock> blocks = open.blocks;
+  return open.blocks;
+}
+
+void WitnessUpload::classify(Stepper& stepper, Vector vector, Fr* values, const Classes& classes) {
+  cuda::classify(stepper.compute, await_blocks(stepper, vector), values, fault_.data<u32>(),
+                 classes);
+}
+
+void WitnessUpload::expand(Stepper& stepper, Vector vector, const Fr& scale, Fr* values,
+                           u32 padded_size, const Operands& operands) {
+  const std::span<const DeviceBlock> blocks = await_blocks(stepper, vector);
   const u32 size = blocks.empty() ? 0 : blocks.back().first + blocks.back().count;
   unpack(stepper.compute, blocks, scale, values, fault_.data<u32>(), operands);
   stepper.compute.clear(values + size, (padded_size - size) * sizeof(Fr));

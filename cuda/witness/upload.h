@@ -33,10 +33,15 @@ class WitnessUpload {
   /// Writes the vector's values times `scale`, and then zeros up to `padded_size`.
   void expand(Stepper& stepper, witness::Vector vector, const Fr& scale, Fr* values,
               u32 padded_size, const Operands& operands = {});
+  /// Writes those that are no bits, as integers, and marks the classes.
+  void classify(Stepper& stepper, witness::Vector vector, Fr* values, const Classes& classes);
   /// Whether a finished expansion of the open witness met a bad value or block.
   [[nodiscard]] bool faulted() const { return *fault_.data<volatile u32>() != 0; }
 
  private:
+  /// Holds the stepper's later work back until the vector's blocks have arrived.
+  std::span<const DeviceBlock> await_blocks(Stepper& stepper, witness::Vector vector);
+
   std::vector<const std::byte*> extents_;  ///< Where the card finds each.
   Buffer table_;
   struct OpenVector {
