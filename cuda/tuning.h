@@ -27,16 +27,13 @@ inline constexpr std::array<Tuning, 2> kTunings = {{
 /// The A100 and H100 have a ratio of 2 between the precisions, and RTX cards one of 32 or 64.
 inline constexpr u32 kSlowestUsefulFp64 = 2;
 
-/// For each multiprocessor.
-struct GroupTuning {
-  u32 batch_threads;   ///< Of the batch-affine kernel: as many as the registers hold.
-  u32 step_additions;  ///< Some 15 ms of them. A WinningPoSt can wait for two steps.
-};
-
-constexpr GroupTuning tuning_of(prover::Group group) {
-  return group == prover::Group::g1 ? GroupTuning{512, 1U << 19} : GroupTuning{256, 1U << 17};
+/// A multiprocessor's additions in a step of some 15 ms. A WinningPoSt can wait for two steps.
+constexpr u32 step_additions(prover::Group group) {
+  return group == prover::Group::g1 ? 1U << 19 : 1U << 17;
 }
 
+/// The batch-affine kernel's threads on a multiprocessor. With more, each would lack registers.
+inline constexpr u32 kBatchThreads = 256;
 /// The batch-affine kernel's largest block.
 inline constexpr u32 kBatchBlockThreads = 128;
 

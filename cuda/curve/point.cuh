@@ -38,6 +38,12 @@ SEALANT_INLINE Xyzz<F> load_point(const Xyzz<F>* source) {
 }
 
 template <class F>
+SEALANT_INLINE void store_point(Affine<F>* target, const Affine<F>& point) {
+  store(&target->x, point.x);
+  store(&target->y, point.y);
+}
+
+template <class F>
 SEALANT_INLINE void store_point(Xyzz<F>* target, const Xyzz<F>& point) {
   store(&target->x, point.x);
   store(&target->y, point.y);

@@ -46,9 +46,8 @@ class RunningSum {
 template <class F>
 struct AddAffine {
   static constexpr const char* kName = PrimeField<F> ? "affine additions" : "affine additions, G2";
-  static constexpr u32 kBlocks = 4;
-  static constexpr u32 kThreads =
-      tuning_of(PrimeField<F> ? prover::Group::g1 : prover::Group::g2).batch_threads / kBlocks;
+  static constexpr u32 kThreads = kBatchBlockThreads / (PrimeField<F> ? 1 : 2);
+  static constexpr u32 kBlocks = kBatchThreads / kThreads;
   static constexpr u32 kWarps = kThreads / kWarp;
   static_assert(kWarps > 1 && kBatchBlockThreads % kThreads == 0);
 

@@ -10,9 +10,11 @@ namespace sealant::cuda {
 /// Adds what batch-affine addition left of each task, or all of it, to the task's bucket or slot.
 /// One task per thread, in order of length, so the threads of a warp finish together.
 /// Bound by the multiplier: 10 field products per point, against 100 bytes read.
-template <class F>
+template <class F, bool kAffineBuckets>
 struct AddMixed : PointKernel<F> {
   static constexpr const char* kName = PrimeField<F> ? "mixed additions" : "mixed additions, G2";
+  /// In base z, a third block gains less than the registers that it takes.
+  static constexpr u32 kBlocks = std::is_same_v<F, FpZ> ? 2 : PointKernel<F>::kBlocks;
 
   Workspace work;
   const Affine<F>* bases;
@@ -29,7 +31,8 @@ struct AddMixed : PointKernel<F> {
     if (length == 0 && !(is_bucket && first_chunk)) return;
     Xyzz<F>* const target = is_bucket ? reinterpret_cast<Xyzz<F>*>(work.buckets) + task
                                       : reinterpret_cast<Xyzz<F>*>(work.slots) + (task - buckets);
-    PointSum<F> sum(is_bucket && !first_chunk ? load_point(target) : Xyzz<F>::identity());
+    const bool goes_on = !kAffineBuckets && is_bucket && !first_chunk;
+    PointSum<F> sum(goes_on ? load_point(target) : Xyzz<F>::identity());
 
     u32 done = batched && length > 1 ? smaller(length, work.steps->count) : 0;
     if (done != 0 && work.spoiled[place] != 0) done = 0;
@@ -47,7 +50,14 @@ struct AddMixed : PointKernel<F> {
       }
       sum.add(point, subtract);
     }
-    store_point(target, sum.result());
+    const Xyzz<F> result = sum.result();
+    if (kAffineBuckets && is_bucket) {
+      // Only the longest tasks have had a mixed addition, and they share their warps.
+      store_point(reinterpret_cast<Affine<F>*>(work.buckets) + task,
+                  length > larger(done, 1) ? to_affine(result) : Affine<F>{result.x, result.y});
+    } else {
+      store_point(target, result);
+    }
   }
 };
 
@@ -80,11 +90,19 @@ struct AddSlots : PointKernel<F> {
   static constexpr const char* kName = "overlong buckets";
 
   Workspace work;
+  bool affine_buckets;
 
   SEALANT_INLINE void operator()(u32 slot) const {
     if (work.slot_first[slot] != slot) return;
-    add_stored(reinterpret_cast<Xyzz<F>*>(work.buckets) + work.slot_bucket[slot],
-               reinterpret_cast<const Xyzz<F>*>(work.slots) + slot);
+    Xyzz<F>* const rest = reinterpret_cast<Xyzz<F>*>(work.slots) + slot;
+    if (!affine_buckets) {
+      add_stored(reinterpret_cast<Xyzz<F>*>(work.buckets) + work.slot_bucket[slot], rest);
+      return;
+    }
+    Affine<F>* const bucket = reinterpret_cast<Affine<F>*>(work.buckets) + work.slot_bucket[slot];
+    PointSum<F> sum(load_point(rest));
+    sum.add({load(&bucket->x), load(&bucket->y)});
+    store_point(bucket, to_affine(sum.result()));
   }
 };
 
@@ -130,9 +148,8 @@ struct ExportSums : PointKernel<F> {
 template <class F>
 void Buckets<F>::accumulate(Stepper& stepper, const MsmPlan& plan, const Workspace& work,
                             const std::byte* bases, bool first) {
-  const u32 step_entries = !stepper.yields
-                               ? 1U << 31
-                               : plan.multiprocessors * tuning_of(plan.shape.group).step_additions;
+  const u32 step_entries =
+      !stepper.yields ? 1U << 31 : plan.multiprocessors * step_additions(plan.shape.group);
   const auto* const points = reinterpret_cast<const Affine<F>*>(bases);
   const bool batched = plan.batch_threads != 0;
   const u32 stored_entries = plan.entries() + (kWarp * kMaxTaskLength);
@@ -145,14 +162,18 @@ void Buckets<F>::accumulate(Stepper& stepper, const MsmPlan& plan, const Workspa
       divide_up(plan.tasks(), batched ? 1 : divide_up(plan.entries(), step_entries));
   for (u32 from = 0; from < plan.tasks(); from += step_tasks) {
     if (from != 0) stepper.step();
-    launch_threads(stepper.compute, std::min(step_tasks, plan.tasks() - from),
-                   AddMixed<F>{{}, work, points, plan.buckets(), from, batched, first});
+    const auto launch = [&]<bool kAffineBuckets>() {
+      launch_threads(
+          stepper.compute, std::min(step_tasks, plan.tasks() - from),
+          AddMixed<F, kAffineBuckets>{{}, work, points, plan.buckets(), from, batched, first});
+    };
+    plan.by_strips ? launch.template operator()<true>() : launch.template operator()<false>();
   }
   for (u32 child = 1; child < plan.slots(); child *= kSlotFanIn) {
     launch_threads(stepper.compute, divide_up(plan.slots(), child * kSlotFanIn),
                    FoldSlots<F>{{}, work, plan.slots(), child});
   }
-  launch_threads(stepper.compute, plan.slots(), AddSlots<F>{{}, work});
+  launch_threads(stepper.compute, plan.slots(), AddSlots<F>{{}, work, plan.by_strips});
 }
 
 template <class F>

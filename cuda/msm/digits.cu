@@ -1,5 +1,6 @@
 // From terms to digits, each of which names a bucket and a sign.
 #include <algorithm>
+#include <bit>
 
 #include "cuda/device/launch.cuh"
 #include "cuda/field/digits.cuh"
@@ -37,19 +38,20 @@ struct WriteDigits {
       for (u32 place = first + thread; place < end; place += kThreads) write_term(place, counts);
     });
     each_thread<kThreads>([&](u32 thread) {
+      const u32 band = (block * turns * kThreads) >> plan.log_band;
       for (u32 bin = thread; bin < plan.bins(); bin += kThreads) {
-        if (counts[bin] != 0) add_and_get_old(work.bin_begin + 1 + bin, counts[bin]);
+        if (counts[bin] == 0) continue;
+        add_and_get_old(work.bin_begin + bin, counts[bin]);
+        add_and_get_old(work.band_cursors + (band * plan.bins()) + bin, counts[bin]);
       }
     });
   }
 
   SEALANT_INLINE void write_term(u32 place, Shared& counts) const {
-    // Terms can come in any order: take them in that of their scalars.
-    const u32 local =
-        terms.log_reversed != 0 ? reverse_bits(place, 31 - leading_zeros(chunk.count)) : place;
-    const u32 variable = variable_of(terms, chunk.first + local);
-    const u32 base = base_of(terms, chunk.first + local, variable);
-    work.term_bases[place] = plan.shape.resident ? base : local;
+    const u32 term = chunk.first + term_in_chunk(terms, chunk, place);
+    const u32 variable = variable_of(terms, term);
+    const u32 base = base_of(terms, term, variable);
+    if (terms.density.words != nullptr) work.term_bases[place] = base;
     const auto write = [&](u32 window, bool zero, u32 bucket, bool negated) {
       work.entries.current[plan.first_digit(window) + place] =
           zero ? kZeroDigit : bucket | (negated ? kNegated : 0);
@@ -77,8 +79,8 @@ struct WriteDigits {
   [[nodiscard]] SEALANT_INLINE u32 pattern(u32 variable) const {
     u32 bits = 0;
     for (u32 plane = 0; plane < terms.plane_count; ++plane) {
-      const u32 word = terms.planes[(plane * terms.variables.word_count) + (variable / 32)];
-      bits |= ((word >> (variable % 32)) & 1) << plane;
+      const u32* const set = terms.planes + (std::size_t{plane} * terms.variables.word_count);
+      bits |= u32{has_bit(set, variable)} << plane;
     }
     return bits;
   }
@@ -89,9 +91,11 @@ struct WriteDigits {
 void write_digits(Stream& stream, const MsmPlan& plan, const Terms& terms, u32 base_count,
                   Chunk chunk, const Workspace& work) {
   stream.clear(work.bin_begin, (plan.bins() + 1) * sizeof(u32));
-  // Few turns in a small sum, so that it has blocks for the whole card.
+  stream.clear(work.band_cursors, sizeof(u32) * plan.bands() * plan.bins());
+  // Few turns in a small sum, so that it has blocks for the whole card. No block has two bands.
   const u32 threads_at_once = WriteDigits::kThreads * WriteDigits::kBlocks * plan.multiprocessors;
-  const u32 turns = std::clamp(chunk.count / (4 * threads_at_once), 1U, WriteDigits::kMostTurns);
+  const u32 most = std::min(WriteDigits::kMostTurns, (1U << plan.log_band) / WriteDigits::kThreads);
+  const u32 turns = std::bit_floor(std::clamp(chunk.count / (4 * threads_at_once), 1U, most));
   launch_blocks(stream, divide_up(chunk.count, turns * WriteDigits::kThreads),
                 WriteDigits{plan, work, terms, base_count, chunk, turns});
 }

@@ -1,10 +1,12 @@
 // Brings each bucket's entries together, in no particular order: first by bin, and then by bucket
-// within each bin. That moves 18 bytes for each entry, where a radix sort moves 52.
+// within each bin. That moves 20 bytes for each entry, where a radix sort moves 52.
 //
-// Each of the two passes counts, sums the counts into cursors, and distributes. The cursor of list
-// i is begin[i + 1], which ends up where the next list begins.
+// Each of the two passes counts, sums the counts into cursors, and distributes. A bin's entries lie
+// band by band, so that one word holds all else about each: a second array, of half words, would
+// double the first pass's time.
 #include "cuda/device/launch.cuh"
 #include "cuda/msm/lists.h"
+#include "cuda/msm/terms.cuh"
 
 namespace sealant::cuda {
 namespace {
@@ -27,33 +29,44 @@ struct TileKernel {
   }
 };
 
-/// A tile of one window's digits, whose lists are that window's bins. Neighbouring blocks take the
-/// same terms, so that their bases are in the cache.
+struct Grouping {
+  MsmPlan plan;
+  Workspace work;
+  Terms terms;
+  Chunk chunk;
+};
+
+/// A tile of one window's digits, whose lists are that window's bins.
 class DigitTile {
  public:
   static constexpr const char* kName = "grouping by bin";
 
-  SEALANT_INLINE DigitTile(const MsmPlan& plan, const Workspace& work, u32 term_count, u32 block)
-      : work_(work), log_bin_(plan.log_bin()) {
+  SEALANT_INLINE DigitTile(const Grouping& grouping, u32 block)
+      : log_bin_(grouping.plan.log_bin()) {
+    const auto& [plan, work, terms, chunk] = grouping;
     const u32 window = block % plan.windows;
     const u32 first = block / plan.windows * kTileEntries;
-    size = smaller(kTileEntries, term_count - first);
+    const u32 band = first >> plan.log_band;
+    size = smaller(kTileEntries, chunk.count - first);
     first_bin_ = plan.first_bucket(window) >> log_bin_;
-    cursors = work.bin_begin + 1 + first_bin_;
+    cursors = work.band_cursors + (band * plan.bins()) + first_bin_;
     target = work.entries.spare;
     digits_ = work.entries.current + plan.first_digit(window) + first;
-    bases_ = work.term_bases + first;
+    first_in_band_ = first - (band << plan.log_band);
   }
 
-  [[nodiscard]] SEALANT_INLINE u32 key(u32 i) const { return digits_[i]; }
-  [[nodiscard]] SEALANT_INLINE u32 entry(u32 i, u32 key) const {
-    return bases_[i] | (key & kNegated);
+  [[nodiscard]] SEALANT_INLINE u32 key(u32 i) const { return i < size ? digits_[i] : kZeroDigit; }
+  [[nodiscard]] SEALANT_INLINE static bool has_entry(u32 /*i*/, u32 key) {
+    return key != kZeroDigit;
   }
   [[nodiscard]] SEALANT_INLINE u32 list_of(u32 key) const {
     return ((key & ~kNegated) >> log_bin_) - first_bin_;
   }
-  SEALANT_INLINE void write_key(u32 place, u32 key) const {
-    work_.buckets_in_bin[place] = static_cast<u16>(key & ((1U << log_bin_) - 1));
+  /// Gives the entry of item i, which has that key.
+  [[nodiscard]] SEALANT_INLINE auto entries() const {
+    return [this](u32 i, u32 key) {
+      return (key & (kNegated | ((1U << log_bin_) - 1))) | ((first_in_band_ + i) << kMaxLogBin);
+    };
   }
 
   u32 size;
@@ -61,40 +74,71 @@ class DigitTile {
   u32* target;
 
  private:
-  const Workspace& work_;
   u32 log_bin_;
   u32 first_bin_;
+  u32 first_in_band_;
   const u32* digits_;
-  const u32* bases_;
 };
 
-/// A tile of one bin's entries, whose lists are that bin's buckets.
+/// A tile of one bin's entries, whose lists are that bin's buckets. The cursor of bucket i is
+/// bucket_begin[i + 1], which ends up where the next bucket begins.
 class BinTile {
  public:
   static constexpr const char* kName = TileKernel::kName;
 
-  SEALANT_INLINE BinTile(const MsmPlan& plan, const Workspace& work, u32 /*term_count*/,
-                         u32 block) {
-    const Tile tile = work.tiles[block];
-    size = tile.size;
-    cursors = work.bucket_begin + 1 + (tile.bin << plan.log_bin());
-    target = work.entries.current;
-    keys_ = work.buckets_in_bin + tile.begin;
-    entries_ = work.entries.spare + tile.begin;
+  SEALANT_INLINE BinTile(const Grouping& grouping, u32 block)
+      : grouping_(grouping), tile_(grouping.work.tiles[block]) {
+    size = tile_.size;
+    cursors = grouping.work.bucket_begin + 1 + (tile_.bin << grouping.plan.log_bin());
+    target = grouping.work.entries.current;
   }
 
-  [[nodiscard]] SEALANT_INLINE u32 key(u32 i) const { return keys_[i]; }
-  [[nodiscard]] SEALANT_INLINE u32 entry(u32 i, u32 /*key*/) const { return entries_[i]; }
-  [[nodiscard]] SEALANT_INLINE static u32 list_of(u32 key) { return key; }
-  SEALANT_INLINE static void write_key(u32 /*place*/, u32 /*key*/) {}
+  [[nodiscard]] SEALANT_INLINE u32 key(u32 i) const {
+    return i < size ? grouping_.work.entries.spare[tile_.begin + i] : 0;
+  }
+  [[nodiscard]] SEALANT_INLINE bool has_entry(u32 i, u32 /*key*/) const { return i < size; }
+  [[nodiscard]] SEALANT_INLINE static u32 list_of(u32 key) { return key % kMaxLists; }
+  /// Likewise, for rising i.
+  [[nodiscard]] SEALANT_INLINE auto entries() const {
+    const u32* const ends = grouping_.work.band_ends + (tile_.bin * grouping_.plan.bands());
+    return [this, ends, band = tile_.first_band, end = ends[tile_.first_band]](u32 i,
+                                                                               u32 key) mutable {
+      while (end <= tile_.begin + i) end = ends[++band];
+      const u32 place = (band << grouping_.plan.log_band) + ((key & ~kNegated) >> kMaxLogBin);
+      return base_at(place) | (key & kNegated);
+    };
+  }
 
   u32 size;
   u32* cursors;
   u32* target;
 
  private:
-  const u16* keys_;
-  const u32* entries_;
+  [[nodiscard]] SEALANT_INLINE u32 base_at(u32 place) const {
+    const auto& [plan, work, terms, chunk] = grouping_;
+    if (plan.shape.resident && terms.density.words != nullptr) return work.term_bases[place];
+    return (plan.shape.resident ? chunk.first : 0) + term_in_chunk(terms, chunk, place);
+  }
+
+  const Grouping& grouping_;
+  Tile tile_;
+};
+
+/// One bin per thread. Turns the counts of its bands into cursors.
+struct PlaceBands : LightKernel {
+  static constexpr const char* kName = DigitTile::kName;
+
+  Workspace work;
+  u32 bins;
+  u32 bands;
+
+  SEALANT_INLINE void operator()(u32 bin) const {
+    u32 end = work.bin_begin[bin];
+    for (u32 band = 0; band < bands; ++band) {
+      end += std::exchange(work.band_cursors[(band * bins) + bin], end);
+      work.band_ends[(bin * bands) + band] = end;
+    }
+  }
 };
 
 /// One tile per thread. Those of bin b have the numbers from b + (its begin / kTileEntries) up.
@@ -103,6 +147,7 @@ struct ListTiles : LightKernel {
 
   Workspace work;
   u32 bins;
+  u32 bands;
 
   SEALANT_INLINE void operator()(u32 number) const {
     const auto first_tile = [this](u32 bin) { return bin + (work.bin_begin[bin] / kTileEntries); };
@@ -113,7 +158,8 @@ struct ListTiles : LightKernel {
     const u32 end = work.bin_begin[bin + 1];
     const u32 begin =
         smaller(end, work.bin_begin[bin] + ((number - first_tile(bin)) * kTileEntries));
-    work.tiles[number] = {bin, begin, smaller(kTileEntries, end - begin)};
+    work.tiles[number] = {bin, count_below(work.band_ends + (bin * bands), bands, begin + 1), begin,
+                          smaller(kTileEntries, end - begin)};
   }
 };
 
@@ -122,22 +168,19 @@ struct CountBuckets : TileKernel {
   static constexpr u32 kBlocks = 3;
   using Shared = std::array<u32, kMaxLists>;
 
-  MsmPlan plan;
-  Workspace work;
+  Grouping grouping;
 
   SEALANT_INLINE void operator()(u32 block, Shared& counts) const {
-    const BinTile tile(plan, work, 0, block);
+    const BinTile tile(grouping, block);
     if (tile.size == 0) return;
     PerThread<std::array<u32, kTurns>, kThreads> keys;
     each_thread<kThreads>([&](u32 thread) {
-      each_turn<kTurns>(thread, [&](u32 turn, u32 i) {
-        keys[thread][turn] = i < tile.size ? tile.key(i) : kZeroDigit;
-      });
+      each_turn<kTurns>(thread, [&](u32 turn, u32 i) { keys[thread][turn] = tile.key(i); });
       each_turn<kListTurns>(thread, [&](u32, u32 list) { counts[list] = 0; });
     });
     each_thread<kThreads>([&](u32 thread) {
-      each_turn<kTurns>(thread, [&](u32 turn, u32) {
-        if (keys[thread][turn] != kZeroDigit) add_and_get_old(&counts[keys[thread][turn]], 1);
+      each_turn<kTurns>(thread, [&](u32 turn, u32 i) {
+        if (i < tile.size) add_and_get_old(&counts[BinTile::list_of(keys[thread][turn])], 1);
       });
     });
     each_thread<kThreads>([&](u32 thread) {
@@ -168,18 +211,14 @@ struct Distribute : TileKernel {
     std::array<u32, kListTurns> distances;
   };
 
-  MsmPlan plan;
-  Workspace work;
-  u32 term_count;
+  Grouping grouping;
 
   SEALANT_INLINE void operator()(u32 block, Shared& shared) const {
-    const Source tile(plan, work, term_count, block);
+    const Source tile(grouping, block);
     if (tile.size == 0) return;
     PerThread<Held, kThreads> held;
     each_thread<kThreads>([&](u32 thread) {
-      each_turn<kTurns>(thread, [&](u32 turn, u32 i) {
-        held[thread].items[turn] = i < tile.size ? tile.key(i) : kZeroDigit;
-      });
+      each_turn<kTurns>(thread, [&](u32 turn, u32 i) { held[thread].items[turn] = tile.key(i); });
       each_turn<kListTurns>(thread, [&](u32, u32 list) { shared.lists[list] = 0; });
       if (thread == 0) shared.used_slots = 0;
     });
@@ -190,9 +229,7 @@ struct Distribute : TileKernel {
     each_thread<kThreads>([&](u32 thread) {
       each_turn<kTurns>(thread, [&](u32 turn, u32 slot) {
         if (slot >= used_slots) return;
-        const u32 key = shared.slots[slot];
-        held[thread].places[turn] = slot + shared.lists[tile.list_of(key)];
-        tile.write_key(held[thread].places[turn], key);
+        held[thread].places[turn] = slot + shared.lists[tile.list_of(shared.slots[slot])];
       });
     });
     each_thread<kThreads>([&](u32 thread) {
@@ -210,10 +247,10 @@ struct Distribute : TileKernel {
 
   /// Numbers the tile's entries within each list.
   SEALANT_INLINE static void rank(const Source& tile, u32 thread, Held& held, Shared& shared) {
-    each_turn<kTurns>(thread, [&](u32 turn, u32) {
+    each_turn<kTurns>(thread, [&](u32 turn, u32 i) {
       const u32 key = held.items[turn];
       // With no branch, the thread's atomic operations overlap.
-      const bool zero = key == kZeroDigit;
+      const bool zero = !tile.has_entry(i, key);
       const u32 number =
           add_and_get_old(&shared.lists[zero ? thread : tile.list_of(key)], zero ? 0 : 1);
       held.slots[turn] = zero ? kNoSlot : number;
@@ -240,12 +277,13 @@ struct Distribute : TileKernel {
   /// Puts the keys in their slots, and takes the entries in their stead.
   SEALANT_INLINE static void group_keys(const Source& tile, u32 thread, Held& held,
                                         Shared& shared) {
+    auto entry = tile.entries();
     each_turn<kTurns>(thread, [&](u32 turn, u32 i) {
       const u32 key = held.items[turn];
-      if (key == kZeroDigit) return;
+      if (!tile.has_entry(i, key)) return;
       held.slots[turn] += shared.first_slots[tile.list_of(key)];
       shared.slots[held.slots[turn]] = key;
-      held.items[turn] = tile.entry(i, key);
+      held.items[turn] = entry(i, key);
     });
     each_turn<kListTurns>(thread, [&](u32 turn, u32 list) {
       shared.lists[list] = held.distances[turn] - shared.first_slots[list];
@@ -255,16 +293,19 @@ struct Distribute : TileKernel {
 
 }  // namespace
 
-void group_entries(Stream& stream, const MsmPlan& plan, u32 term_count, const Workspace& work) {
-  sum_prefixes(stream, work.bin_begin + 1, plan.bins(), work.sort_scratch);
-  launch_blocks(stream, plan.windows * divide_up(term_count, kTileEntries),
-                Distribute<DigitTile>{{}, plan, work, term_count});
+void group_entries(Stream& stream, const MsmPlan& plan, const Terms& terms, Chunk chunk,
+                   const Workspace& work) {
+  const Grouping grouping{plan, work, terms, chunk};
+  sum_prefixes(stream, work.bin_begin, plan.bins() + 1, work.sort_scratch);
+  launch_threads(stream, plan.bins(), PlaceBands{{}, work, plan.bins(), plan.bands()});
+  launch_blocks(stream, plan.windows * divide_up(chunk.count, kTileEntries),
+                Distribute<DigitTile>{{}, grouping});
 
-  launch_threads(stream, plan.tiles(), ListTiles{{}, work, plan.bins()});
+  launch_threads(stream, plan.tiles(), ListTiles{{}, work, plan.bins(), plan.bands()});
   stream.clear(work.bucket_begin, (plan.buckets() + 1) * sizeof(u32));
-  launch_blocks(stream, plan.tiles(), CountBuckets{{}, plan, work});
+  launch_blocks(stream, plan.tiles(), CountBuckets{{}, grouping});
   sum_prefixes(stream, work.bucket_begin + 1, plan.buckets(), work.sort_scratch);
-  launch_blocks(stream, plan.tiles(), Distribute<BinTile>{{}, plan, work, term_count});
+  launch_blocks(stream, plan.tiles(), Distribute<BinTile>{{}, grouping});
 }
 
 }  // namespace sealant::cuda

@@ -10,8 +10,8 @@
 namespace sealant::cuda {
 namespace {
 
-/// Each window has at most two rows, with a sum for each of its bits.
-constexpr std::size_t kMaxSums = std::size_t{2} * kDigitBits;
+/// Each window has at most two rows, or four of strips, with a sum for each of its bits.
+constexpr std::size_t kMaxSums = std::size_t{4} * kDigitBits;
 
 void twice(prover::G1& p) { blst_p1_double(&p, &p); }
 void twice(prover::G2& p) { blst_p2_double(&p, &p); }
@@ -81,13 +81,22 @@ void Msm::start(Stepper& stepper, const MsmPlan& plan, const Terms& terms, const
     const u32 number = streams ? next_streamed++ : next_held++;
     if (turn != 0) stepper.step();
     write_digits(stepper.compute, plan, terms, bases.count(), chunk(number), work);
-    group_entries(stepper.compute, plan, chunk(number).count, work);
+    group_entries(stepper.compute, plan, terms, chunk(number), work);
     make_tasks(stepper, plan, work);
     if (streams) staging_.await(stepper);
     accumulate(stepper, plan, work, points(number), turn == 0);
     if (streams) request(number + 2);
   }
-  reduce(stepper, plan, work, sums_.data());
+  if (plan.by_strips) {
+    const MsmPlan strips = plan.strips();
+    Workspace strips_work(strips, work.strips);
+    list_strips(stepper.compute, strips, strips_work);
+    make_tasks(stepper, strips, strips_work);
+    accumulate(stepper, strips, strips_work, work.buckets, true);
+    reduce(stepper, strips, strips_work, sums_.data());
+  } else {
+    reduce(stepper, plan, work, sums_.data());
+  }
   stepper.compute.record(done_);
   stepper.step();
 }
@@ -116,14 +125,19 @@ Point Msm::result() const {
   done_.await();
   // Bucket i of a window counts i + 1 times: once for each bit of i, and once more.
   std::array<Point, kDigitBits> by_bit{};
+  const u32 bits = plan_.by_strips ? plan_.strips().log_row : plan_.log_row;
+  const u32 row_sums = (plan_.by_strips ? 2 : 1) * (bits + 1);
   const Point* row = sums_.data<const Point>();
   u32 low_bit = 0;
   for (u32 window = 0; window < plan_.windows; ++window) {
     const u32 rows = window < plan_.wide_windows ? 2 : 1;
-    for (u32 upper = 0; upper < rows; ++upper, row += plan_.log_row + 1) {
-      for (u32 bit = 0; bit < plan_.log_row; ++bit) add(by_bit[low_bit + bit], row[bit]);
-      add(by_bit[low_bit], row[plan_.log_row]);
-      if (upper != 0) add(by_bit[low_bit + plan_.log_row], row[plan_.log_row]);
+    for (u32 upper = 0; upper < rows; ++upper, row += row_sums) {
+      for (u32 bit = 0; bit < plan_.log_row; ++bit) {
+        // The highest bits are the last of the second row of strips.
+        add(by_bit[low_bit + bit], row[bit < bits ? bit : bits + 1 + bit - kLogStrip]);
+      }
+      add(by_bit[low_bit], row[bits]);
+      if (upper != 0) add(by_bit[low_bit + plan_.log_row], row[bits]);
     }
     low_bit += plan_.log_row + rows;
   }

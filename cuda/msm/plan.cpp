@@ -11,7 +11,8 @@ namespace {
 // Costs, in Fp products on G1. The arithmetic of G2 costs three times as much.
 constexpr double kMixedAddition = 10;
 constexpr double kAffineAddition = 7.5;
-constexpr double kAffineTask = 33;  // Its first sweep, and the mixed addition that ends it.
+constexpr double kAffineAdditionG2 = 6.6;  // Its traffic is only twice that of G1.
+constexpr double kAffineTask = 33;         // Its first sweep, and the mixed addition that ends it.
 constexpr double kFullAddition = 14;
 constexpr double kInversion = 38;
 constexpr double kGrouping = 0.7;
@@ -44,7 +45,8 @@ double cost(const MsmPlan& plan) {
   if (plan.batch_threads != 0) {
     if (tasks / plan.batch_threads < 2 * kMinSumsPerInversion) return 1e30;
     const double steps = std::min<double>(narrow_length, plan.task_length);
-    adding = ((entries - tasks) * kAffineAddition) + (tasks * kAffineTask) +
+    const double each = plan.shape.group == prover::Group::g1 ? kAffineAddition : kAffineAdditionG2;
+    adding = ((entries - tasks) * each) + (tasks * kAffineTask) +
              (steps * plan.batch_threads * kInversion);
   }
   const double weight = plan.shape.group == prover::Group::g1 ? 1 : 3;
@@ -56,12 +58,29 @@ double cost(const MsmPlan& plan) {
   return (chunks * chunk) + waiting + (weight * 2 * kFullAddition * plan.buckets());
 }
 
+bool gains_by_strips(const MsmPlan& plan) {
+  return plan.batch_threads != 0 && plan.shape.planes == 0 &&
+         plan.chunk_terms == plan.shape.terms && plan.log_row >= 2 * kLogStrip &&
+         plan.strips().buckets() / plan.batch_threads >= 2 * kMinSumsPerInversion;
+}
+
 }  // namespace
 
 void MsmPlan::split_into(u32 window_count) {
   windows = window_count;
   wide_windows = kDigitBits % windows;
   log_row = (kDigitBits / windows) - 1;
+}
+
+MsmPlan MsmPlan::strips() const {
+  return {.shape = {.group = shape.group, .terms = buckets(), .resident = true},
+          .multiprocessors = multiprocessors,
+          .windows = 2 * rows(),
+          .log_row = log_row - kLogStrip,
+          .chunk_terms = 1U << log_row,
+          .task_length = kMaxTaskLength,
+          .batch_threads = batch_threads,
+          .fp64 = fp64};
 }
 
 std::optional<MsmPlan> plan_msm(const MsmShape& shape, const CardTuning& tuning,
@@ -75,9 +94,9 @@ std::optional<MsmPlan> plan_msm(const MsmShape& shape, const CardTuning& tuning,
       if (u64{plan.chunk_terms} * plan.windows > kMaxEntries) continue;
       for (const bool batched : {false, true}) {
         if (batched && !tuning.batch_affine) continue;
-        plan.batch_threads =
-            batched ? tuning.multiprocessors * tuning_of(shape.group).batch_threads : 0;
+        plan.batch_threads = batched ? tuning.multiprocessors * kBatchThreads : 0;
         plan.task_length = task_length(plan);
+        plan.by_strips = gains_by_strips(plan);
         const double its_cost = cost(plan);
         if (its_cost < least && Workspace(plan, nullptr).bytes <= scratch_bytes) {
           least = its_cost;

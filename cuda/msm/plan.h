@@ -24,10 +24,16 @@ inline constexpr u32 kMaxPlanes = 16;
 /// Batch-affine addition stops where a thread would share an inversion among fewer sums.
 inline constexpr u32 kMinSumsPerInversion = 12;
 
+/// Many buckets are first added in strips of 2 to this power: see MsmPlan::strips.
+inline constexpr u32 kLogStrip = 4;
+
 /// Entries are grouped by bin and then by bucket, a tile at a time. Shared memory bounds all three.
 inline constexpr u32 kMaxLogBin = 11;
 inline constexpr u32 kMaxBins = 1U << 13;
 inline constexpr u32 kTileEntries = 1U << 13;
+/// Between the two passes, an entry has its sign, its bucket in the bin, and its term's place in a
+/// band.
+inline constexpr u32 kLogBand = 31 - kMaxLogBin;
 /// With fewer there would be too many bins.
 inline constexpr u32 kMinWindows = 12;
 
@@ -37,15 +43,22 @@ struct MsmPlan {
   MsmShape shape;
   u32 multiprocessors = 1;
   u32 windows = 1;
-  u32 wide_windows = 0;   ///< The lowest windows, which have one bit more.
-  u32 log_row = 0;        ///< A narrow window has one bit more than this.
-  u32 chunk_terms = 0;    ///< Grouped and added at a time: all terms, or a power of two.
-  u32 task_length = 0;    ///< A bucket with more entries is split among threads.
-  u32 batch_threads = 0;  ///< In whole blocks. Zero for no batch-affine addition.
-  bool fp64 = false;      ///< Chooses the field code, and so the form of the bases on the card.
+  u32 wide_windows = 0;     ///< The lowest windows, which have one bit more.
+  u32 log_row = 0;          ///< A narrow window has one bit more than this.
+  u32 chunk_terms = 0;      ///< Grouped and added at a time: all terms, or a power of two.
+  u32 log_band = kLogBand;  ///< A chunk's terms form bands, each of whole tiles.
+  u32 task_length = 0;      ///< A bucket with more entries is split among threads.
+  u32 batch_threads = 0;    ///< In whole blocks. Zero for no batch-affine addition.
+  bool fp64 = false;        ///< Chooses the field code, and so the form of the bases on the card.
+  /// Whether the buckets end in affine form, as the bases of strips(). Only for a single chunk.
+  bool by_strips = false;
 
   /// Sets the three fields about windows.
   void split_into(u32 window_count);
+
+  /// The sum that does most of the reduction, in affine form. It makes two shorter rows of each
+  /// row: the first leaves out the highest bits of a bucket's index, and the second the lowest.
+  [[nodiscard]] MsmPlan strips() const;
 
   [[nodiscard]] constexpr u32 rows() const { return windows + wide_windows; }
   [[nodiscard]] constexpr u32 buckets() const { return rows() << log_row; }
@@ -59,6 +72,7 @@ struct MsmPlan {
     return log_row < kMaxLogBin ? log_row : kMaxLogBin;
   }
   [[nodiscard]] constexpr u32 bins() const { return buckets() >> log_bin(); }
+  [[nodiscard]] constexpr u32 bands() const { return divide_up(chunk_terms, 1U << log_band); }
   /// No tile holds entries of two bins.
   [[nodiscard]] constexpr u32 tiles() const { return bins() + (entries() / kTileEntries); }
   [[nodiscard]] constexpr u32 entries() const { return chunk_terms * windows; }

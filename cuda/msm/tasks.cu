@@ -1,6 +1,7 @@
 // From grouped entries to tasks. The host never learns how the entries fall, so it never waits.
 #include <bit>
 
+#include "cuda/device/async_copy.cuh"
 #include "cuda/device/launch.cuh"
 #include "cuda/msm/lists.h"
 
@@ -74,29 +75,60 @@ struct CountSteps {
   }
 };
 
-/// Stores the entries step by step, so that a warp of tasks reads them in one line. One task
-/// per thread, a sector of entries at a time. Bound by memory.
-struct StoreByStep : LightKernel {
+/// Stores the entries step by step, so that a warp of tasks reads them in one line. A block has a
+/// task for each thread, and turns a warp's width of their entries at a time. Bound by memory.
+struct StoreByStep {
   static constexpr const char* kName = "transpose";
+  static constexpr u32 kThreads = 128;
+  static constexpr u32 kBlocks = 8;
+  struct Run {
+    u32 begin;
+    u32 length;
+  };
+  struct Shared {
+    std::array<u32, kMaxTaskLength> offsets;
+    std::array<Run, kThreads> runs;
+    std::array<std::array<u32, kWarp + 1>, kThreads> entries;  ///< Each row starts in a new bank.
+  };
 
   Workspace work;
+  u32 tasks;
 
-  SEALANT_INLINE void operator()(u32 place) const {
-    const u32 length =
-        smaller(kMaxTaskLength - work.task_shortfall.current[place], work.steps->count);
-    const u32* const source =
-        work.entries.current + work.task_begin[work.task_order.current[place]];
-    constexpr u32 kRun = 8;
-    for (u32 step = 0; step < length; step += kRun) {
-      std::array<u32, kRun> run{};
-      SEALANT_UNROLL
-      for (u32 i = 0; i < kRun; ++i) {
-        if (step + i < length) run[i] = source[step + i];
+  SEALANT_INLINE void operator()(u32 block, Shared& shared) const {
+    const u32 first = block * kThreads;
+    each_thread<kThreads>([&](u32 thread) {
+      for (u32 step = thread; step < kMaxTaskLength; step += kThreads) {
+        shared.offsets[step] = work.steps->offset[step];
       }
-      SEALANT_UNROLL
-      for (u32 i = 0; i < kRun; ++i) {
-        if (step + i < length) work.entries.spare[work.steps->offset[step + i] + place] = run[i];
-      }
+      const u32 place = first + thread;
+      shared.runs[thread] = place >= tasks
+                                ? Run{}
+                                : Run{work.task_begin[work.task_order.current[place]],
+                                      smaller(kMaxTaskLength - work.task_shortfall.current[place],
+                                              work.steps->count)};
+    });
+    // The first task is the longest.
+    for (u32 from = 0; from < shared.runs[0].length; from += kWarp) {
+      each_thread<kThreads>([&](u32 thread) {
+        const u32 step = from + (thread % kWarp);
+        SEALANT_UNROLL
+        for (u32 turn = 0; turn < kWarp; ++turn) {
+          const u32 task = (thread / kWarp * kWarp) + turn;
+          const Run run = shared.runs[task];
+          if (step < run.length) {
+            start_copy(&shared.entries[task][thread % kWarp],
+                       work.entries.current + run.begin + step);
+          }
+        }
+        await_copies();
+      });
+      each_thread<kThreads>([&](u32 thread) {
+        const u32 end = smaller(shared.runs[thread].length, from + kWarp);
+        for (u32 step = from; step < end; ++step) {
+          work.entries.spare[shared.offsets[step] + first + thread] =
+              shared.entries[thread][step - from];
+        }
+      });
     }
   }
 };
@@ -111,7 +143,8 @@ void make_tasks(Stepper& stepper, const MsmPlan& plan, Workspace& work) {
   if (plan.batch_threads != 0) {
     launch_blocks(stream, 1,
                   CountSteps{work, plan.tasks(), plan.batch_threads * kMinSumsPerInversion});
-    launch_threads(stream, plan.tasks(), StoreByStep{{}, work});
+    launch_blocks(stream, divide_up(plan.tasks(), StoreByStep::kThreads),
+                  StoreByStep{work, plan.tasks()});
   }
   stepper.step();
 }

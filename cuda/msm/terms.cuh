@@ -25,6 +25,11 @@ SEALANT_INLINE u32 member(const RankedBits& set, u32 number) {
   return variable;
 }
 
+/// A chunk's terms can come in any order, so they take that of their scalars.
+SEALANT_INLINE u32 term_in_chunk(const Terms& terms, Chunk chunk, u32 place) {
+  return terms.log_reversed != 0 ? reverse_bits(place, 31 - leading_zeros(chunk.count)) : place;
+}
+
 SEALANT_INLINE u32 variable_of(const Terms& terms, u32 term) {
   if (terms.variables.words != nullptr) return member(terms.variables, terms.first_member + term);
   return terms.log_reversed != 0 ? reverse_bits(term, terms.log_reversed) : term;

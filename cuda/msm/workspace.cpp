@@ -1,5 +1,7 @@
 #include "cuda/msm/workspace.h"
 
+#include <algorithm>
+
 #include "cuda/device/carver.h"
 
 namespace sealant::cuda {
@@ -13,7 +15,9 @@ Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
     return DoubleArray{carver.take<u32>(count), carver.take<u32>(count)};
   };
 
-  buckets = carver.take<std::byte>(2 * point * plan.buckets());
+  buckets = carver.take<std::byte>((plan.by_strips ? 1 : 2) * point * plan.buckets());
+  Carver last = carver;
+  strips = last.take<std::byte>(plan.by_strips ? Workspace(plan.strips(), nullptr).bytes : 0);
   const std::size_t staged = plan.shape.resident ? 0 : point * plan.chunk_terms;
   staged_bases[1] = carver.take<std::byte>(plan.chunk_terms < plan.shape.terms ? staged : 0);
   // Each window of digits starts on a line, and so does each step of the entries by step.
@@ -29,7 +33,8 @@ Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
   Carver later = carver;
   term_bases = carver.take<u32>(plan.chunk_terms);
   bin_begin = carver.take<u32>(plan.bins() + 1);
-  buckets_in_bin = carver.take<u16>(plan.entries());
+  band_cursors = carver.take<u32>(std::size_t{plan.bands()} * plan.bins());
+  band_ends = carver.take<u32>(std::size_t{plan.bins()} * plan.bands());
   tiles = carver.take<Tile>(plan.tiles());
   sort_scratch = carver.take_bytes(primitive_scratch_bytes(plan.tasks()));
   slots = later.take<std::byte>(2 * point * plan.slots());
@@ -38,7 +43,7 @@ Workspace::Workspace(const MsmPlan& plan, std::byte* memory) {
   spoiled = later.take<u8>(batched_tasks);
   Carver& longer = carver.used() < later.used() ? later : carver;
   staged_bases[0] = longer.take<std::byte>(staged);
-  bytes = longer.used();
+  bytes = std::max(longer.used(), last.used());
 }
 
 }  // namespace sealant::cuda

@@ -19,6 +19,7 @@ inline constexpr u32 kNoSlot = ~0U;
 /// A run of one bin's entries.
 struct Tile {
   u32 bin;
+  u32 first_band;
   u32 begin;
   u32 size;
 };
@@ -36,7 +37,9 @@ struct Workspace {
   /// With no memory, it only measures.
   Workspace(const MsmPlan& plan, std::byte* memory);
 
-  std::byte* buckets;                      ///< XYZZ points. All else lasts for one chunk.
+  /// XYZZ points, or affine ones for a plan by strips. All else lasts for one chunk.
+  std::byte* buckets;
+  std::byte* strips;                       ///< For their Workspace, after the only chunk.
   std::array<std::byte*, 2> staged_bases;  ///< The first lies last: see Msm::fetch_ahead.
 
   /// The current array holds the digits, window by window, and then the entries by bucket. The
@@ -51,9 +54,10 @@ struct Workspace {
   Steps* steps;
 
   // Until the tasks are ordered:
-  u32* term_bases;
+  u32* term_bases;  ///< Only of terms that have a density.
   u32* bin_begin;
-  u16* buckets_in_bin;  ///< Beside the entries by bin.
+  u32* band_cursors;  ///< For each band, those of its bins. They start as counts.
+  u32* band_ends;     ///< For each bin, where the entries of each band end.
   Tile* tiles;
   std::span<std::byte> sort_scratch;
   // From then on, in the same memory:

@@ -140,6 +140,19 @@ TEMPLATE_TEST_CASE("GPU: MSM of one repeated scalar", "[small]", G1Affine, G2Aff
   test.check();
 }
 
+TEMPLATE_TEST_CASE("GPU: MSM whose buckets are added in strips", "[small]", G1Affine, G2Affine) {
+  // With few distinct bases, equal and opposite buckets meet in a strip.
+  Case<TestType> test(900, GENERATE(900U, 2U));
+  test.plan.split_into(28);
+  test.plan.batch_threads = kBatch<TestType>;
+  test.plan.by_strips = true;
+  test.plan.task_length = 6;
+  test.plan.shape.resident = test.plan.fp64;
+  test.check();
+  std::ranges::fill(test.scalars, Fr{test.scalars[0]});
+  test.check();
+}
+
 TEST_CASE("GPU: MSM whose first bases are on the card", "[small]") {
   Case<G1Affine> test(350, 350);
   test.plan.split_into(51);
@@ -164,6 +177,19 @@ TEST_CASE("GPU: MSM with zero scalars", "[small]") {
   }
   test.check();
   std::ranges::fill(test.scalars, kZero);
+  test.check();
+}
+
+TEST_CASE("GPU: MSM whose terms form several bands", "[small]") {
+  constexpr unsigned kBand = cuda::kTileEntries;
+  Case<G1Affine> test((4 * kBand) + 100, 1000);
+  test.plan.split_into(19);
+  test.plan.log_band = std::countr_zero(kBand);
+  // The second and third bands have no entries, and most bins lack some other.
+  for (std::size_t i = 0; i < test.scalars.size(); ++i) {
+    const bool at_edge = i % kBand == 0 || i % kBand == kBand - 1;
+    if (i / kBand == 1 || i / kBand == 2 || (i % 97 != 0 && !at_edge)) test.scalars[i] = kZero;
+  }
   test.check();
 }
 
@@ -200,6 +226,7 @@ TEMPLATE_TEST_CASE("GPU: sums over planes", "[small]", G1Affine, G2Affine) {
   test.plan.shape.planes = test.plan.log_row = planes;
   test.plan.task_length = 6;
   test.plan.batch_threads = kBatch<TestType>;
+  test.plan.log_band = std::countr_zero(cuda::kTileEntries);
 
   std::vector<cuda::u32> bits(planes * kWords);
   for (auto& word : bits) word = static_cast<cuda::u32>(setup::random_scalar(test.random).l[0]);

@@ -37,6 +37,14 @@ TEST_CASE("GPU plans: only cards with fast memory add in affine form") {
   CHECK_FALSE(plan_msm(shape, kH100, 1000));
 }
 
+TEST_CASE("GPU plans: only a large affine sum of one chunk adds its buckets in strips") {
+  const MsmShape shape{prover::Group::g1, 1 << 27, 0, true};
+  CHECK(plan_msm(shape, kH100, 20 * kGiB)->by_strips);
+  CHECK_FALSE(plan_msm(shape, kH100, 10 * kGiB)->by_strips);
+  CHECK_FALSE(plan_msm(shape, kRtx3080, 20 * kGiB)->by_strips);
+  CHECK_FALSE(plan_msm({prover::Group::g1, 1 << 24, 0, true}, kH100, 20 * kGiB)->by_strips);
+}
+
 TEST_CASE("GPU plans: each budget holds its plan, and the plan holds each MSM") {
   const prover::SrsSizes sizes = GENERATE(kPorep, kWindow, kWinning);
   const CardTuning card = GENERATE(kH100, kRtx3080);
