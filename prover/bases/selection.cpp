@@ -29,6 +29,18 @@ struct Pick {
   std::uint32_t place;
 };
 
+/// The picks of one piece, and their query's selected bases.
+struct Portion {
+  PieceNumber piece;
+  std::span<const Pick> picks;
+  std::span<std::byte> target;
+  bool taken = false;
+};
+
+void each_selected(const std::function<void(Query)>& task) {
+  parallel_for(kSelected.size(), [&](std::size_t i) { task(kSelected.at(i)); });
+}
+
 }  // namespace
 
 VariableSet variables_of(Query query, const Srs& srs, const Densities& densities) {
@@ -64,12 +76,14 @@ class Selection::Maker {
     PerQuery<std::size_t> bytes;
     std::size_t total = divide_up(wanted.size(), 2) * 16;  // The card reads points in 16 bytes.
     const std::size_t first_base = total;
-    for (const Query query : kSelected) {
+    each_selected([&](Query query) {
+      std::size_t points = 0;
       for (std::size_t i = 0; i < wanted.size(); ++i) {
-        bytes[query] += std::size_t{point_bytes(query)} * std::popcount(wanted[i] & sets[query][i]);
+        points += std::popcount(wanted[i] & sets[query][i]);
       }
-      total += bytes[query];
-    }
+      bytes[query] = points * point_bytes(query);
+    });
+    for (const Query query : kSelected) total += bytes[query];
 
     const auto made = std::make_shared<Selection>();
     made->densities_ = std::move(densities);
@@ -80,16 +94,21 @@ class Selection::Maker {
     for (const Query query : kSelected) {
       made->bases_[query] = rest.first(bytes[query]);
       rest = rest.subspan(bytes[query]);
-      fill(query, wanted, sets[query], made->bases_[query]);
     }
+    PerQuery<std::vector<Pick>> picks;
+    each_selected([&](Query query) {
+      picks[query] = inherit(query, wanted, sets[query], made->bases_[query]);
+    });
+    take_all(picks, made->bases_);
     made->pin_ = store_.platform().pin(made->memory_.bytes());
     return made;
   }
 
  private:
-  /// Copies what the earlier selection has, and takes the rest from the SRS, piece by piece.
-  void fill(Query query, const VariableSet& wanted, const VariableSet& set,
-            std::span<std::byte> target) {
+  /// Copies what the earlier selection has, and returns the rest.
+  [[nodiscard]] std::vector<Pick> inherit(Query query, const VariableSet& wanted,
+                                          const VariableSet& set,
+                                          std::span<std::byte> target) const {
     const std::size_t point = point_bytes(query);
     std::vector<Pick> picks;
     std::uint32_t bases_before = 0;
@@ -105,19 +124,38 @@ class Selection::Maker {
         }
       }
     }
-    for (std::span<const Pick> rest = picks; !rest.empty();) {
-      const PieceNumber piece = store_.grid().piece_of(query, rest.front().base);
-      const std::uint32_t end = store_.grid().range(piece).end();
-      const auto next = std::ranges::lower_bound(rest, end, {}, &Pick::base);
-      take(piece, {rest.begin(), next}, target);
-      rest = {next, rest.end()};
+    return picks;
+  }
+
+  /// A card waits meanwhile, so all cores take the pieces that are in memory. Only this thread
+  /// waits for the disk, as a PoSt needs the others.
+  void take_all(const PerQuery<std::vector<Pick>>& picks,
+                const PerQuery<std::span<std::byte>>& targets) {
+    std::vector<Portion> portions;
+    for (const Query query : kSelected) {
+      for (std::span<const Pick> rest = picks[query]; !rest.empty();) {
+        const PieceNumber piece = store_.grid().piece_of(query, rest.front().base);
+        const std::uint32_t end = store_.grid().range(piece).end();
+        const auto next = std::ranges::lower_bound(rest, end, {}, &Pick::base);
+        portions.push_back({piece, {rest.begin(), next}, targets[query]});
+        rest = {next, rest.end()};
+      }
+    }
+    parallel_for(portions.size(), [&](std::size_t i) {
+      const PieceHandle piece = store_.kept(portions[i].piece);
+      if (piece) take(portions[i], piece);
+    });
+    for (Portion& portion : portions) {
+      if (!portion.taken) take(portion, store_.kept(portion.piece));
     }
   }
 
-  void take(PieceNumber number, std::span<const Pick> picks, std::span<std::byte> target) {
-    const Query query = store_.grid().range(number).query;
+  /// Without a `piece`, from the disk.
+  void take(Portion& portion, const PieceHandle& piece) {
+    const std::span<const Pick> picks = portion.picks;
+    const BaseRange& range = store_.grid().range(portion.piece);
+    const Query query = range.query;
     const std::size_t point = point_bytes(query);
-    const PieceHandle piece = store_.kept(number);
     std::vector<const std::byte*> sources;
     if (piece) {
       for (const Pick& pick : picks)
@@ -129,12 +167,13 @@ class Selection::Maker {
     std::atomic<bool> damaged = false;
     parallel_ranges(picks.size(), 1024, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
-        const std::span<std::byte> bytes = target.subspan(picks[i].place * point, point);
+        const std::span<std::byte> bytes = portion.target.subspan(picks[i].place * point, point);
         std::memcpy(bytes.data(), sources[i], point);
         if (!decoded && decode_in_place(group_of(query), bytes)) damaged = true;
       }
     });
-    if (damaged) throw store_.damage_in(store_.grid().range(number));
+    if (damaged) throw store_.damage_in(range);
+    portion.taken = true;
   }
 
   /// Returns where each of them then lies.
@@ -177,7 +216,7 @@ std::function<std::shared_ptr<const Selection>()> Selection::making(
       joined = wanted;
     }
     PerQuery<VariableSet> sets;
-    for (const Query query : kSelected) sets[query] = variables_of(query, outline, *densities);
+    each_selected([&](Query query) { sets[query] = variables_of(query, outline, *densities); });
     return Maker(store, std::move(earlier)).make(densities, joined, sets);
   };
 }
