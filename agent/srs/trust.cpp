@@ -133,6 +133,9 @@ void Trust::hash(const Held& record) {
   source.file = record->file.lock();
   if (record->hashing || !source.file) return;
   record->hashing = true;
+  if (record->verdict.holds_jobs_up()) {
+    log::info("jobs for {} wait until the whole file is hashed", source.name);
+  }
   using enum prover::Urgency;
   const auto digest = std::make_shared<std::string>();
   const auto work = [=, this, urgency = record->verdict.holds_jobs_up() ? normal : idle] {

@@ -25,6 +25,7 @@ start_agent
 
 check "each type that has a file is proved and verified" says 0 'warning +window-2k +[0-9.]+ m?s for 1 partition.*node.s .vk' "${prove[@]}"
 check "  with what its key is worth" grep -q 'from a test set-up' out
+eventually "  and the agent says why it waited" grep -q 'jobs for window-2k wait until the whole file is hashed' agent.log
 for line in version agent cards driver processor memory disk; do
   check "  and the $line" grep -qE "^$line +[^ ]" out
 done
