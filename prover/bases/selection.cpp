@@ -143,18 +143,18 @@ class Selection::Maker {
     }
     parallel_for(portions.size(), [&](std::size_t i) {
       const PieceHandle piece = store_.kept(portions[i].piece);
-      if (piece) take(portions[i], piece);
+      portions[i].taken = piece && take(portions[i], piece);
     });
-    for (Portion& portion : portions) {
-      if (!portion.taken) take(portion, store_.kept(portion.piece));
+    for (const Portion& portion : portions) {
+      if (portion.taken || take(portion, store_.kept(portion.piece))) continue;
+      throw store_.damage_in(store_.grid().range(portion.piece));
     }
   }
 
-  /// Without a `piece`, from the disk.
-  void take(Portion& portion, const PieceHandle& piece) {
+  /// Without a `piece`, from the disk. Returns whether the points were sound.
+  bool take(const Portion& portion, const PieceHandle& piece) {
     const std::span<const Pick> picks = portion.picks;
-    const BaseRange& range = store_.grid().range(portion.piece);
-    const Query query = range.query;
+    const Query query = store_.grid().range(portion.piece).query;
     const std::size_t point = point_bytes(query);
     std::vector<const std::byte*> sources;
     if (piece) {
@@ -172,8 +172,7 @@ class Selection::Maker {
         if (!decoded && decode_in_place(group_of(query), bytes)) damaged = true;
       }
     });
-    if (damaged) throw store_.damage_in(range);
-    portion.taken = true;
+    return !damaged;
   }
 
   /// Returns where each of them then lies.
