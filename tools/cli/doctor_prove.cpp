@@ -135,9 +135,7 @@ void try_circuit(const Circuit& circuit, const TrialOptions& options, Trial& tri
   const filecoin::PublicInputs inputs = check(type, made.statement, made.proofs, {});
   const filecoin::VanillaInput input = made.encoded();
 
-  // The agent opens no job while it hashes a file whose key it does not know.
-  progress.update(0, inputs.size(),
-                  options.gateway.empty() ? "waits for the agent to check its file" : "proving");
+  progress.update(0, inputs.size(), "proving");
   const std::uint64_t start_ns = monotonic_ns();
   const Proved proved = options.gateway.empty()
                             ? prove_as_bulk_work(input, options, progress)
