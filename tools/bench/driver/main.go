@@ -42,7 +42,7 @@ var rows = []row{
 	{"width-window", "main,ten,idle,four,64GiB", true, runWidth, "likewise"},
 	{"width-winning", "main,idle,four,64GiB", true, runWidth, "likewise"},
 	{"prepare", "main,winning,secrets", false, runPrepare, "`sealant params prepare` on PoRep's parameters, and a proof with them"},
-	{"tests", "cuda,agent,cap22,cap10", false, runTests, "the GPU tests and the agent's"},
+	{"tests", "cuda,agent,mixed22,mixed10,affine10", false, runTests, "the GPU tests and the agent's"},
 	{"table", "main", false, nil, "only prints earlier results"},
 }
 
@@ -80,6 +80,12 @@ In the width rows:
   idle       The first proof after a minute without jobs, through the first of the interfaces
   four       With SEALANT_NO_AVX512, and all programs on four cores
   SIZE       With sectors of that size, which have parameters of their own
+
+In the tests row:
+  cuda       test_cuda, with the field code and the additions that the card gets
+  mixed22    The same with mixed additions and no FP64, in 22 GiB of the card
+  mixed10    With mixed additions and FP64, in 10 GiB
+  affine10   With affine additions and no FP64, in 10 GiB
 
 Options:
   --skip STEP,...    Leave these steps out of every row

@@ -66,17 +66,21 @@ func runTests(b *bench) error {
 	if b.backend == "cuda" {
 		environment = append(environment, "SEALANT_TEST_REQUIRE_GPU=1")
 	}
+	card := func(fp64, additions, memory string) []string {
+		return line("SEALANT_TEST_GPU_FP64="+fp64, "SEALANT_TEST_GPU_ADDITIONS="+additions, "SEALANT_TEST_GPU_MEMORY="+memory)
+	}
 	for _, suite := range []struct {
 		step, program string
 		variables     []string
 	}{
 		{"cuda", "test_cuda", nil},
 		{"agent", "test_agent", []string{"SEALANT_TEST_BACKEND=" + b.backend}},
-		{"cap22", "test_cuda", []string{"SEALANT_TEST_GPU_MEMORY=22GiB"}},
-		{"cap10", "test_cuda", []string{"SEALANT_TEST_GPU_MEMORY=10GiB"}},
+		{"mixed22", "test_cuda", card("off", "mixed", "22GiB")},
+		{"mixed10", "test_cuda", card("on", "mixed", "10GiB")},
+		{"affine10", "test_cuda", card("off", "affine", "10GiB")},
 	} {
 		b.step(suite.step, func() error {
-			text, err := b.call(200, environment, suite.variables, suite.program)
+			text, err := b.call(900, environment, suite.variables, suite.program)
 			b.progress("%s", lastLines(text, 3))
 			b.record("tests."+suite.step, outcome(err))
 			return err
