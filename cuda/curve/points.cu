@@ -61,9 +61,7 @@ struct MultiplyFixedBase : PointKernel<F> {
     for (u32 window = 0; window < kTableWindows; ++window) {
       sum.add(load_point(table + (window << kTableBits) + take_bits(scalar, kTableBits)));
     }
-    const Affine<F> bytes = encode(to_affine(sum.result()));
-    store(&points[index].x, bytes.x);
-    store(&points[index].y, bytes.y);
+    store_point(points + index, encode(to_affine(sum.result())));
   }
 };
 
